@@ -1,0 +1,64 @@
+// Package controller holds the settings of a registrar and of its resource controllers.
+package controller
+
+import (
+	"time"
+
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/crd-registrar/registrar/pkg/driver"
+	"github.com/crd-registrar/registrar/pkg/k8s"
+)
+
+// What the zero values of Deps, Config and Limits stand for.
+const (
+	DefaultSystemNamespace  = "registrar-system"
+	DefaultWorkers          = 40
+	DefaultReconcileTimeout = 5 * time.Minute
+	DefaultResyncPeriod     = 10 * time.Minute
+	DefaultChildren         = 5000
+	DefaultChainDepth       = 10
+	DefaultExpressionCost   = 1_000_000
+	DefaultOutputBytes      = 8 << 20
+)
+
+// Deps says which kinds and objects a registrar serves, and with what means. Nil means the defaults.
+type Deps struct {
+	// Profile selects the names of the label and the finalizers. Add accepts only the default.
+	Profile k8s.Profile
+	// Namespaces limits the registrar to the objects in these namespaces, and so to namespaced kinds. Empty means all.
+	Namespaces []string
+	// CRDSelector narrows the labelled CRDs further.
+	CRDSelector labels.Selector
+	// SystemNamespace holds the Leases through which managers know of each other.
+	SystemNamespace string
+	// Workers is the number of reconciles that run at once, over all kinds. One kind gets at most half.
+	Workers int
+	// ReconcileTimeout ends the context of a reconcile that runs longer.
+	ReconcileTimeout time.Duration
+	// SkipInstall leaves it to someone else to create Registrar's own CRDs and the system namespace.
+	SkipInstall bool
+}
+
+// Config is the resource controller's configuration. Nil means the defaults.
+type Config struct {
+	// Drivers are the kinds served by Go code. Other kinds use their Blueprint.
+	Drivers map[schema.GroupKind]driver.Driver
+	// ResyncPeriod is the mean time between two checks of an object that has no reconcile interval of its own.
+	ResyncPeriod time.Duration
+	// Limits bound what a Blueprint may ask for.
+	Limits Limits
+}
+
+// Limits bound the work for one object. Past a limit, the object is refused with a message that prints the number.
+type Limits struct {
+	// Children is the number of children of one object.
+	Children int
+	// ChainDepth is the length of a chain of managed objects that make managed objects.
+	ChainDepth int
+	// ExpressionCost is the CEL cost of one expression.
+	ExpressionCost uint64
+	// OutputBytes is the size of one object's rendered children together.
+	OutputBytes int
+}
