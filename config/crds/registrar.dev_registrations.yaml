@@ -1,0 +1,320 @@
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    controller-gen.kubebuilder.io/version: v0.23.0
+  name: registrations.registrar.dev
+spec:
+  group: registrar.dev
+  names:
+    categories:
+    - registrar
+    kind: Registration
+    listKind: RegistrationList
+    plural: registrations
+    singular: registration
+  scope: Cluster
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .status.conditions[?(@.type=="Ready")].status
+      name: Ready
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Ready")].reason
+      name: Reason
+      type: string
+    - jsonPath: .status.version
+      name: Version
+      type: string
+    - jsonPath: .status.driver
+      name: Driver
+      type: string
+    - jsonPath: .status.controllers
+      name: Controllers
+      priority: 1
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Ready")].message
+      name: Message
+      priority: 1
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    name: v1
+    schema:
+      openAPIV3Schema:
+        description: Registration shows the state of one managed kind. It has the
+          name of that kind's CRD, and only managers write it.
+        properties:
+          apiVersion:
+            description: |-
+              APIVersion defines the versioned schema of this representation of an object.
+              Servers should convert recognized schemas to the latest internal value, and
+              may reject unrecognized values.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            type: string
+          kind:
+            description: |-
+              Kind is a string value representing the REST resource this object represents.
+              Servers may infer this from the endpoint the client submits requests to.
+              Cannot be updated.
+              In CamelCase.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            type: string
+          metadata:
+            type: object
+          status:
+            description: |-
+              RegistrationStatus is the state of a kind. Each manager writes its own entry of Managers, and Conditions, Driver
+              and Controllers follow from the entries, so managers that share a kind agree.
+            properties:
+              blueprint:
+                description: Blueprint is the last revision of the kind's Blueprint
+                  that compiled.
+                properties:
+                  generation:
+                    format: int64
+                    type: integer
+                  spec:
+                    description: BlueprintSpec describes an object's children and
+                      its status. Strings in templates and in status may hold ${…}
+                      CEL expressions.
+                    properties:
+                      adoption:
+                        description: Adoption says when an existing child that has
+                          no other owner is taken over. The default is OnRequest.
+                        enum:
+                        - Never
+                        - OnRequest
+                        - Always
+                        type: string
+                      deletionPolicy:
+                        description: DeletionPolicy, when abandon, keeps every child,
+                          whatever its own policy.
+                        pattern: ^(?i)(delete|abandon)$
+                        type: string
+                      resources:
+                        description: Resources are the children of each object. It
+                          is required, so that a misspelt key cannot prune them all.
+                        items:
+                          description: Resource is one child of an object.
+                          properties:
+                            deletionPolicy:
+                              description: |-
+                                DeletionPolicy says what becomes of the child when it is no longer wanted. The default is abandon for
+                                Namespaces, CRDs, PersistentVolumes and their claims, and delete for the rest.
+                              pattern: ^(?i)(delete|abandon)$
+                              type: string
+                            id:
+                              description: ID names the child in expressions and messages.
+                              maxLength: 63
+                              pattern: ^[A-Za-z_][A-Za-z0-9_]*$
+                              type: string
+                            template:
+                              description: Template is the child's manifest. Its apiVersion
+                                and kind are literal.
+                              type: object
+                              x-kubernetes-preserve-unknown-fields: true
+                          required:
+                          - id
+                          - template
+                          type: object
+                        minItems: 1
+                        type: array
+                        x-kubernetes-list-map-keys:
+                        - id
+                        x-kubernetes-list-type: map
+                      status:
+                        description: Status holds fields to write to each object's
+                          status. Expressions see the live children as resources.ID.
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                    required:
+                    - resources
+                    type: object
+                  uid:
+                    description: |-
+                      UID is a type that holds unique ID values, including UUIDs.  Because we
+                      don't ONLY use UUIDs, this is an alias to string.  Being a type captures
+                      intent and helps make sure that UIDs and names do not get conflated.
+                    type: string
+                required:
+                - generation
+                - spec
+                - uid
+                type: object
+              conditions:
+                description: Conditions holds Ready, and one condition for each kind
+                  of problem that some objects have.
+                items:
+                  description: Condition contains details for one aspect of the current
+                    state of this API Resource.
+                  properties:
+                    lastTransitionTime:
+                      description: |-
+                        lastTransitionTime is the last time the condition transitioned from one status to another.
+                        This should be when the underlying condition changed.  If that is not known, then using the time when the API field changed is acceptable.
+                      format: date-time
+                      type: string
+                    message:
+                      description: |-
+                        message is a human readable message indicating details about the transition.
+                        This may be an empty string.
+                      maxLength: 32768
+                      type: string
+                    observedGeneration:
+                      description: |-
+                        observedGeneration represents the .metadata.generation that the condition was set based upon.
+                        For instance, if .metadata.generation is currently 12, but the .status.conditions[x].observedGeneration is 9, the condition is out of date
+                        with respect to the current state of the instance.
+                      format: int64
+                      minimum: 0
+                      type: integer
+                    reason:
+                      description: |-
+                        reason contains a programmatic identifier indicating the reason for the condition's last transition.
+                        Producers of specific condition types may define expected values and meanings for this field,
+                        and whether the values are considered a guaranteed API.
+                        The value should be a CamelCase string.
+                        This field may not be empty.
+                      maxLength: 1024
+                      minLength: 1
+                      pattern: ^[A-Za-z]([A-Za-z0-9_,:]*[A-Za-z0-9_])?$
+                      type: string
+                    status:
+                      description: status of the condition, one of True, False, Unknown.
+                      enum:
+                      - "True"
+                      - "False"
+                      - Unknown
+                      type: string
+                    type:
+                      description: type of condition in CamelCase or in foo.example.com/CamelCase.
+                      maxLength: 316
+                      pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?(([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9])$
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - message
+                  - reason
+                  - status
+                  - type
+                  type: object
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              controllers:
+                description: Controllers are those that any manager runs for the kind.
+                items:
+                  type: string
+                type: array
+                x-kubernetes-list-type: set
+              crdUID:
+                description: CRDUID is the UID of the CRD that this status describes.
+                type: string
+              driver:
+                description: Driver is resources for a Blueprint and go for a driver
+                  linked into the manager. It is empty with no driver.
+                type: string
+              managers:
+                description: Managers has an entry for each manager that selects the
+                  kind.
+                items:
+                  description: ManagerStatus is one manager's view of a kind.
+                  properties:
+                    controllers:
+                      items:
+                        type: string
+                      type: array
+                      x-kubernetes-list-type: set
+                    driver:
+                      type: string
+                    message:
+                      type: string
+                    name:
+                      description: Name is the name of the manager's Lease.
+                      type: string
+                    problems:
+                      items:
+                        description: Problem is trouble that some objects of a kind
+                          have and may be unable to show in their own status.
+                        properties:
+                          message:
+                            type: string
+                          reason:
+                            description: Reason is FieldDropped, MissingRights or
+                              WriteRefused.
+                            type: string
+                        required:
+                        - message
+                        - reason
+                        type: object
+                      type: array
+                      x-kubernetes-list-map-keys:
+                      - reason
+                      x-kubernetes-list-type: map
+                    state:
+                      description: State is a reason of the Ready condition.
+                      type: string
+                  required:
+                  - name
+                  - state
+                  type: object
+                type: array
+                x-kubernetes-list-map-keys:
+                - name
+                x-kubernetes-list-type: map
+              observedCRDGeneration:
+                description: ObservedCRDGeneration is the generation of the CRD whose
+                  schema is loaded.
+                format: int64
+                type: integer
+              schema:
+                description: Schema is what must be remembered of earlier schemas
+                  to protect values that the present one hides.
+                properties:
+                  atomicFields:
+                    description: AtomicFields are the schema's fields inside atomic
+                      lists and maps, which managedFields never name.
+                    items:
+                      type: string
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  droppedFields:
+                    description: DroppedFields have left the schema and not returned.
+                    items:
+                      description: DroppedField marks when a field left the schema.
+                        An object written after either mark no longer has the value.
+                      properties:
+                        path:
+                          description: Path is a JSON pointer in which * stands for
+                            any item or key.
+                          type: string
+                        resourceVersion:
+                          description: ResourceVersion is that of the first list of
+                            the kind's objects after the change.
+                          type: string
+                        time:
+                          description: Time is when the CRD changed.
+                          format: date-time
+                          type: string
+                      required:
+                      - path
+                      - resourceVersion
+                      - time
+                      type: object
+                    type: array
+                    x-kubernetes-list-map-keys:
+                    - path
+                    x-kubernetes-list-type: map
+                type: object
+              version:
+                description: Version is the watched version of the kind.
+                type: string
+            type: object
+        type: object
+    served: true
+    storage: true
+    subresources:
+      status: {}
