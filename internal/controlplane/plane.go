@@ -1,0 +1,145 @@
+// Package controlplane runs a real etcd and kube-apiserver on loopback, on Linux and macOS.
+//
+// It takes the binaries from KUBEBUILDER_ASSETS, else from its cache, else from envtest's release, else from
+// conda-forge. REGISTRAR_CONTROL_PLANE, set to envtest or conda-forge, limits it to that source.
+package controlplane
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"sync"
+	"time"
+
+	"k8s.io/client-go/rest"
+	"sigs.k8s.io/controller-runtime/pkg/envtest"
+)
+
+// startTimeout allows for a small machine that is compiling at the same time.
+const startTimeout = 2 * time.Minute
+
+// Options configures Start. The zero value is usable.
+type Options struct {
+	// Progress hears about downloads and builds. It may be nil.
+	Progress io.Writer
+}
+
+// Plane is a running control plane without nodes.
+type Plane struct {
+	// Config is an administrator's.
+	Config *rest.Config
+	// Kubeconfig is the path of an administrator's kubeconfig, which Stop removes.
+	Kubeconfig string
+	// BinDir holds etcd and kube-apiserver, and usually kubectl.
+	BinDir string
+
+	workspace *workspace
+
+	mu        sync.Mutex
+	servers   *envtest.Environment
+	processes []*Process
+	stopped   bool
+}
+
+// Start returns a new, empty control plane. ctx bounds only the start: the plane runs until Stop or this process's end.
+func Start(ctx context.Context, opts Options) (*Plane, error) {
+	if runtime.GOOS == "windows" {
+		return nil, errors.New("the local control plane needs Linux or macOS: on Windows, use WSL")
+	}
+	if opts.Progress == nil {
+		opts.Progress = io.Discard
+	}
+	binDir, err := findBinaries(ctx, opts.Progress)
+	if err != nil {
+		return nil, err
+	}
+	w, err := newWorkspace()
+	if err != nil {
+		return nil, fmt.Errorf("create the control plane's directory: %w", err)
+	}
+	p := &Plane{Kubeconfig: filepath.Join(w.dir, "kubeconfig"), BinDir: binDir, workspace: w, servers: &envtest.Environment{}}
+
+	// envtest takes no context, but gives up when its servers are killed.
+	keep := context.AfterFunc(ctx, func() { _ = w.close() })
+	err = p.startServers()
+	if !keep() {
+		err = context.Cause(ctx)
+	}
+	if err != nil {
+		return nil, errors.Join(fmt.Errorf("start the control plane: %w", err), p.Stop())
+	}
+	return p, nil
+}
+
+func (p *Plane) startServers() error {
+	etcdLauncher, err := p.workspace.newLauncher(filepath.Join(p.BinDir, etcd))
+	if err != nil {
+		return err
+	}
+	apiLauncher, err := p.workspace.newLauncher(filepath.Join(p.BinDir, apiServer))
+	if err != nil {
+		return err
+	}
+	api := &envtest.APIServer{Path: string(apiLauncher), Out: p.workspace.lifeline, CertDir: p.workspace.dir}
+	api.Configure().
+		// Left to itself it advertises the address of the default route, and fails where there is none.
+		Set("advertise-address", "127.0.0.1").
+		Set("endpoint-reconciler-type", "none").
+		// envtest's range has room for only 254 Services.
+		Set("service-cluster-ip-range", "10.96.0.0/16").
+		// Otherwise one open watch delays the stop by a minute.
+		Set("shutdown-watch-termination-grace-period", "1s")
+	p.servers = &envtest.Environment{
+		ControlPlane: envtest.ControlPlane{
+			Etcd:        &envtest.Etcd{Path: string(etcdLauncher), Out: p.workspace.lifeline, DataDir: filepath.Join(p.workspace.dir, "data")},
+			APIServer:   api,
+			KubectlPath: filepath.Join(p.BinDir, kubectl),
+		},
+		UseExistingCluster:       new(false),
+		ControlPlaneStartTimeout: startTimeout,
+		ControlPlaneStopTimeout:  stopTimeout,
+	}
+
+	if p.Config, err = p.servers.Start(); err != nil {
+		log := apiLauncher.logTail()
+		if log == "" {
+			log = etcdLauncher.logTail()
+		}
+		return fmt.Errorf("%w%s", err, log)
+	}
+	// envtest always prepares webhook certificates, in a directory that a killed process would leave behind.
+	if err := p.servers.WebhookInstallOptions.Cleanup(); err != nil {
+		return err
+	}
+	return os.WriteFile(p.Kubeconfig, p.servers.KubeConfig, 0o600)
+}
+
+// AddUser returns the configuration of a new user who has no rights.
+func (p *Plane) AddUser(name string) (*rest.Config, error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	user, err := p.servers.AddUser(envtest.User{Name: name}, &rest.Config{QPS: p.Config.QPS, Burst: p.Config.Burst})
+	if err != nil {
+		return nil, fmt.Errorf("add user %s: %w", name, err)
+	}
+	return user.Config(), nil
+}
+
+// Stop ends every process of the plane and removes its data. Repeated calls are safe.
+func (p *Plane) Stop() error {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.stopped {
+		return nil
+	}
+	p.stopped = true
+	for _, process := range slices.Backward(p.processes) {
+		_ = process.Stop() // How a program exits is the concern of whoever started it.
+	}
+	return errors.Join(p.servers.ControlPlane.Stop(), p.workspace.close())
+}
