@@ -29,10 +29,7 @@ lint: bin/golangci-lint ## Run golangci-lint on all code
 generate: bin/controller-gen ## Regenerate the DeepCopy methods and config/crds from api/
 	bin/controller-gen object crd paths=./api/... output:crd:dir=config/crds
 
-bin/controller-gen: tools/go.mod tools/go.sum
-	go -C tools build -o ../$@ sigs.k8s.io/controller-tools/cmd/controller-gen
-	@touch $@
-
-bin/golangci-lint: tools/go.mod tools/go.sum
-	go -C tools build -o ../$@ github.com/golangci/golangci-lint/v2/cmd/golangci-lint
+# Each tool has a module of its own, so that it is built with the versions its authors tested.
+bin/%: tools/%/go.mod tools/%/go.sum
+	go -C tools/$* build -o ../../$@ tool
 	@touch $@

@@ -1,4 +1,4 @@
-module github.com/crd-registrar/registrar/tools
+module github.com/crd-registrar/registrar/tools/controller-gen
 
 go 1.26.0
 
