@@ -1,0 +1,90 @@
+// Package expr compiles JSON values whose strings hold ${…} CEL expressions, and fills them in.
+//
+// Results are placed into the parsed value and never scanned again, so no input can become structure or code.
+// The same input always gives the same output, and the same error.
+package expr
+
+import (
+	"fmt"
+	"sync"
+
+	"github.com/google/cel-go/cel"
+	"github.com/google/cel-go/common/types"
+	"github.com/google/cel-go/ext"
+	"k8s.io/apiserver/pkg/cel/library"
+)
+
+// baseEnv holds the functions. Their versions are pinned, so that an upgrade of a library changes no child.
+// Kubernetes' own base environment would forbid mixed-type literals.
+var baseEnv = sync.OnceValues(func() (*cel.Env, error) {
+	return cel.NewEnv(
+		cel.EagerlyValidateDeclarations(true),
+		cel.CrossTypeNumericComparisons(true),
+		cel.EnableIdentifierEscapeSyntax(),
+		cel.OptionalTypes(cel.OptionalTypesVersion(2)),
+		cel.ASTValidators(cel.ValidateDurationLiterals(), cel.ValidateTimestampLiterals(), cel.ValidateRegexLiterals()),
+		ext.Strings(ext.StringsVersion(5)),
+		ext.Lists(ext.ListsVersion(3)),
+		ext.Bindings(ext.BindingsVersion(0)),
+		// Version 1 adds json.encode, whose white space differs from build to build.
+		ext.Encoders(ext.EncodersVersion(0)),
+		ext.TwoVarComprehensions(ext.TwoVarComprehensionsVersion(0)),
+		library.Lists(library.ListsVersion(1)),
+		library.URLs(),
+		library.Regex(),
+		library.Quantity(),
+		library.IP(),
+		library.CIDR(),
+		library.SemverLib(library.SemverVersion(1)),
+		orderedFunction(),
+	)
+})
+
+// bareEnv plans the expressions that only select fields, as most do. Every program gets its own table of its
+// environment's functions, which is many times the size of such a program.
+var bareEnv = sync.OnceValues(func() (*cel.Env, error) { return cel.NewCustomEnv() })
+
+// Scope says what expressions may use.
+type Scope struct {
+	// Variables gives the shape of each variable. It is called at the first expression, if there is one.
+	Variables func() map[string]*Shape
+	// Unavailable explains, by name, the variables that exist only in other scopes.
+	Unavailable map[string]string
+	// CostLimit is the CEL cost at which one evaluation is refused.
+	CostLimit uint64
+}
+
+// Compiler compiles the templates of one scope, which do not retain it. It is not safe for concurrent use.
+type Compiler struct {
+	scope     Scope
+	env       *cel.Env
+	provider  *shapeProvider
+	variables map[string]*types.Type
+	compiled  map[string]*expression
+}
+
+// NewCompiler costs nothing until the Compiler meets an expression.
+func NewCompiler(scope Scope) *Compiler {
+	return &Compiler{scope: scope, compiled: map[string]*expression{}}
+}
+
+func (c *Compiler) prepareEnv() error {
+	if c.env != nil {
+		return nil
+	}
+	base, err := baseEnv()
+	if err != nil {
+		return fmt.Errorf("load the CEL libraries: %w", err)
+	}
+	c.provider = &shapeProvider{Provider: base.CELTypeProvider(), objects: map[string]objectType{}}
+	c.variables = map[string]*types.Type{}
+	options := []cel.EnvOption{cel.CustomTypeProvider(c.provider)}
+	for name, shape := range c.scope.Variables() {
+		c.variables[name] = c.provider.variableType(name, shape)
+		options = append(options, cel.Variable(name, c.variables[name]))
+	}
+	if c.env, err = base.Extend(options...); err != nil {
+		return fmt.Errorf("declare the CEL variables: %w", err)
+	}
+	return nil
+}
