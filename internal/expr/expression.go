@@ -78,6 +78,7 @@ func plan(tree *ast.AST, costLimit uint64) (cel.Program, error) {
 		cel.EvalOptions(cel.OptOptimize),
 		cel.CostTracking(&costEstimator{}),
 		cel.CostLimit(costLimit),
+		cel.CustomDecoratorV2(refuseInAdvance(env, costLimit)),
 		cel.InterruptCheckFrequency(interruptFrequency),
 	)
 }

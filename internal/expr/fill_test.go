@@ -146,6 +146,8 @@ func TestFill(t *testing.T) {
 		"${[lists.range(3).sum(), [2, 1].sort(), base64.encode(b'a')]}":          `[3, [1, 2], YQ==]`,
 		"${[url('https://a/b').getHost(), 'a1'.find('[0-9]'), semver('1.2.3')]}": `[a, "1", 1.2.3]`,
 		"${[quantity('1Gi').add(quantity('1Gi')), ip('::1'), url('/a?b')]}":      `[2Gi, "::1", "/a?b"]`,
+		"${['aa'.replace('a', 'bc'), dyn('aa').replace('a', '', 1)]}":            `[bcbc, a]`,
+		"${[1, 2, 1].distinct() + [3]}":                                          `[1, 2, 3]`,
 		"${cidr('10.0.0.1/8').masked()}":                                         `10.0.0.0/8`,
 
 		"${spec.tags.map(k, k)}":                                  `[a, b, c, d, e]`,
@@ -202,19 +204,21 @@ func TestFillErrors(t *testing.T) {
 	compiler := newCompiler(t, 1_000_000)
 	doubled := "cel.bind(a, [1], " + strings.Repeat("cel.bind(a, [a, a], ", 40) + "a" + strings.Repeat(")", 41)
 	for input, want := range map[string]string{
-		"${spec.absent}":            "field: ${spec.absent}: no such key: absent; read what may be absent with .?",
-		"${spec.env[2]}":            "index out of bounds: 2",
-		"${1 / (spec.replicas-3)}":  "division by zero",
-		"${spec.ratio / 0.0}":       "not a finite number",
-		"${18446744073709551615u}":  "too large",
-		"${{1: 2}}":                 "keys must be strings, not int",
-		"${type(1)}":                "type type cannot be written",
-		"a${spec.anything}":         "a list cannot be part of a text; make the expression the whole value",
-		"a${spec.?absent}":          "give a default",
-		"a${spec.note}":             "give a default",
-		"${" + doubled + "}":        "limit of 1048576 bytes; raise it with --max-output-bytes",
-		"${" + endlessLoop + "}":    "limit of 1000000; raise it with --max-expression-cost",
-		"${" + singleLongLoop + "}": "limit of 1000000; raise it with --max-expression-cost",
+		"${spec.absent}":                   "field: ${spec.absent}: no such key: absent; read what may be absent with .?",
+		"${spec.env[2]}":                   "index out of bounds: 2",
+		"${1 / (spec.replicas-3)}":         "division by zero",
+		"${spec.ratio / 0.0}":              "not a finite number",
+		"${18446744073709551615u}":         "too large",
+		"${{1: 2}}":                        "keys must be strings, not int",
+		"${spec.anything.join()}":          "no such overload",
+		"${'a'.replace('a', spec.absent)}": "no such key: absent",
+		"${type(1)}":                       "type type cannot be written",
+		"a${spec.anything}":                "a list cannot be part of a text; make the expression the whole value",
+		"a${spec.?absent}":                 "give a default",
+		"a${spec.note}":                    "give a default",
+		"${" + doubled + "}":               "limit of 1048576 bytes; raise it with --max-output-bytes",
+		"${" + endlessLoop + "}":           "limit of 1000000; raise it with --max-expression-cost",
+		"${" + singleLongLoop + "}":        "limit of 1000000; raise it with --max-expression-cost",
 	} {
 		t.Run(input, func(t *testing.T) {
 			// The deadline turns a slow refusal into another error.
@@ -232,6 +236,25 @@ const (
 	endlessLoop    = "cel.bind(r, lists.range(500), r.all(a, r.all(b, r.all(c, r.all(d, d >= 0)))))"
 	singleLongLoop = "lists.range(300000).all(i, i >= 0)"
 )
+
+// Each of these would run for minutes, or exhaust memory, inside one call.
+func TestCostlyCallsAreRefusedInAdvance(t *testing.T) {
+	compiler, filler := newCompiler(t, 1_000_000), newFiller(t)
+	filler.Variables["spec"] = map[string]any{"name": strings.Repeat("x", 1<<20)}
+	for _, source := range []string{
+		"spec.name.replace('x', spec.name)",
+		"dyn(spec.name).replace('', spec.name, -1)",
+		"lists.range(50000).map(i, '').join(spec.name)",
+		"lists.range(50000).map(i, spec.name).join()",
+		"lists.range(400000).distinct()",
+		"cel.bind(a, [1], " + strings.Repeat("cel.bind(a, a + a, ", 40) + "a.sum()" + strings.Repeat(")", 41),
+	} {
+		_, err := filler.Fill(t.Context(), mustCompile(t, compiler, "${"+source+"}"))
+		if err == nil || !strings.Contains(err.Error(), "--max-expression-cost") {
+			t.Errorf("%s: got %v, want a refusal", source, err)
+		}
+	}
+}
 
 func TestFillStopsWithItsContext(t *testing.T) {
 	template, filler := mustCompile(t, newCompiler(t, 1<<62), "${"+endlessLoop+"}"), newFiller(t)

@@ -8,7 +8,6 @@ import (
 	"github.com/google/cel-go/common/types"
 	"github.com/google/cel-go/common/types/ref"
 	"github.com/google/cel-go/common/types/traits"
-	"k8s.io/apiserver/pkg/cel/library"
 )
 
 // orderedName cannot be written in an expression; only the rewriter calls it.
@@ -52,16 +51,4 @@ func compareKeys(a, b ref.Val) int {
 		}
 	}
 	return cmp.Compare(types.Format(a), types.Format(b))
-}
-
-// costEstimator adds the sorting of keys to Kubernetes' costs, since a loop that ends early would get it free.
-type costEstimator struct{ library.CostEstimator }
-
-// CallCost implements interpreter.ActualCostEstimator.
-func (e *costEstimator) CallCost(function, overload string, args []ref.Val, result ref.Val) *uint64 {
-	if ordered, ok := result.(orderedMap); ok && function == orderedName {
-		size, _ := ordered.Size().(types.Int)
-		return new(uint64(max(size, 0)))
-	}
-	return e.CostEstimator.CallCost(function, overload, args, result)
 }
