@@ -65,7 +65,7 @@ func Start(ctx context.Context, opts Options) (*Plane, error) {
 	p := &Plane{Kubeconfig: filepath.Join(w.dir, "kubeconfig"), BinDir: binDir, workspace: w, servers: &envtest.Environment{}}
 
 	// envtest takes no context, but gives up when its servers are killed.
-	keep := context.AfterFunc(ctx, func() { _ = w.close() })
+	keep := context.AfterFunc(ctx, func() { _ = w.cut() })
 	err = p.startServers()
 	if !keep() {
 		err = context.Cause(ctx)

@@ -14,11 +14,11 @@ import (
 var launchScript string
 
 // workspace is a plane's temporary directory, together with the lifeline that launch.sh watches.
-// Closing it, or the death of this process, kills the programs launched from it and removes the directory.
+// Cutting that, or the death of this process, kills the programs launched from it and removes the directory.
 type workspace struct {
 	dir      string
 	lifeline *os.File // The standard output of every launcher.
-	close    func() error
+	cut      func() error
 
 	mu       sync.Mutex
 	launched map[string]int
@@ -37,14 +37,16 @@ func newWorkspace() (*workspace, error) {
 	if err != nil {
 		return nil, errors.Join(err, os.Remove(dir))
 	}
-	w := &workspace{dir: dir, lifeline: lifeline, launched: map[string]int{}}
-	w.close = sync.OnceValue(func() error {
-		return errors.Join(held.Close(), lifeline.Close(), os.RemoveAll(dir))
-	})
+	w := &workspace{dir: dir, lifeline: lifeline, cut: sync.OnceValue(held.Close), launched: map[string]int{}}
 	if err := os.Mkdir(filepath.Join(dir, "bin"), 0o700); err != nil {
 		return nil, errors.Join(err, w.close())
 	}
 	return w, nil
+}
+
+// close must not overlap a launch, unlike cut.
+func (w *workspace) close() error {
+	return errors.Join(w.cut(), w.lifeline.Close(), os.RemoveAll(w.dir))
 }
 
 // launcher is the path of a copy of launch.sh.
