@@ -46,7 +46,7 @@ func (r Resource) IsSecret() bool {
 }
 
 // Blueprint compiles spec for one version of a CRD, and retains neither. Zero limits mean the defaults.
-// What is wrong with spec comes as Mistakes.
+// What is wrong with spec comes as Errors.
 func Blueprint(
 	spec *v1.BlueprintSpec, crd *apiextensionsv1.CustomResourceDefinition, version string, limits controller.Limits,
 ) (*Program, error) {
@@ -58,7 +58,7 @@ func Blueprint(
 	}
 	limits = withDefaults(limits)
 	if len(spec.Resources) > limits.Children {
-		return nil, Mistakes{expr.Errorf("spec.resources",
+		return nil, Errors{expr.Errorf("spec.resources",
 			"%d resources are over the limit of %d; raise it with --max-children", len(spec.Resources), limits.Children)}
 	}
 
@@ -88,7 +88,7 @@ type compilation struct {
 	program   *Program
 	version   *apiextensionsv1.CustomResourceDefinitionVersion
 	rootShape func() *expr.Shape
-	mistakes  Mistakes
+	mistakes  Errors
 }
 
 func (c *compilation) refuse(path, format string, args ...any) {

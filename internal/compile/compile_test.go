@@ -134,7 +134,7 @@ func TestRefused(t *testing.T) {
 		{"v1", statusReading("[1].map(resources, .resources.login.data)"), secret},
 	} {
 		_, err := compileDocument(t, c.version, c.blueprint, controller.Limits{Children: 3})
-		if mistakes, _ := errors.AsType[compile.Mistakes](err); len(mistakes) != 1 || !strings.Contains(err.Error(), c.want) {
+		if mistakes, _ := errors.AsType[compile.Errors](err); len(mistakes) != 1 || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("%s\ngot %v\nwant one mistake with %s", c.blueprint, err, c.want)
 		}
 	}

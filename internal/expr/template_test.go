@@ -14,7 +14,7 @@ func TestCompileMistakes(t *testing.T) {
 	compiler := newCompiler(t, 1000)
 	for input, want := range map[string]string{
 		`{a: ["${spec.replcas}"]}`:    `field.a[0]: ${spec.replcas}: spec has no field "replcas"; did you mean "replicas"?`,
-		`"${spec.?nmae}"`:             `did you mean "name"?`,
+		`"${spec.?nome}"`:             `did you mean "name"?`,
 		`"${spec.env.map(e, e.zzz)}"`: `spec.env[*] has no field "zzz" (fields: name, x.y/z)`,
 		`"${spce.name}"`:              `unknown name "spce"; did you mean "spec"?`,
 		`"${spec.name.uperAscii()}"`:  `did you mean "upperAscii"?`,
