@@ -121,6 +121,9 @@ type SchemaHistory struct {
 type DroppedField struct {
 	// Path is a JSON pointer in which * stands for any item or key.
 	Path string `json:"path"`
+	// Atomic says that managedFields cannot tell which objects had the field, so all that have its parent are held.
+	// +optional
+	Atomic bool `json:"atomic,omitempty"`
 	// Time is when the CRD changed.
 	Time metav1.Time `json:"time"`
 	// ResourceVersion is that of the first list of the kind's objects after the change.

@@ -287,6 +287,11 @@ spec:
                       description: DroppedField marks when a field left the schema.
                         An object written after either mark no longer has the value.
                       properties:
+                        atomic:
+                          description: Atomic says that managedFields cannot tell
+                            which objects had the field, so all that have its parent
+                            are held.
+                          type: boolean
                         path:
                           description: Path is a JSON pointer in which * stands for
                             any item or key.

@@ -36,6 +36,8 @@ type Request struct {
 	Object *unstructured.Unstructured
 	// Adopt says whether a Foreign observation would be followed by Apply.
 	Adopt bool
+	// ReadOnly says that the object is only observed: Apply will not follow, and Checkpoint stores nothing.
+	ReadOnly bool
 	// State is the last checkpoint, or empty.
 	State string
 	// Checkpoint stores state durably and updates State. The state is bound to the object's UID, so a copy of the

@@ -1,0 +1,128 @@
+// Package app holds the manager's flags and wiring.
+package app
+
+import (
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/spf13/pflag"
+	"k8s.io/apimachinery/pkg/labels"
+	"sigs.k8s.io/controller-runtime/pkg/log/zap"
+
+	"github.com/crd-registrar/registrar/internal/engine"
+	"github.com/crd-registrar/registrar/pkg/controller"
+)
+
+const usage = `manager gives each CRD labelled registrar.dev/managed=true an operator.
+
+Example:
+  manager --kubeconfig ~/.kube/config
+
+Flags:
+%s`
+
+var allControllers = []string{engine.ResourceController, engine.DeletionDefender, engine.UnmanagedDetector}
+
+// Options is a parsed command line.
+type Options struct {
+	Kubeconfig     string
+	MetricsAddress string
+	MetricsSecure  bool
+	ProbeAddress   string
+	PprofAddress   string
+	LeaderElect    bool
+	Controllers    []string
+	Deps           controller.Deps
+	Config         controller.Config
+	Zap            zap.Options
+}
+
+// Parse reads the manager's arguments. For --help it prints to out and returns pflag.ErrHelp.
+func Parse(args []string, out io.Writer) (*Options, error) {
+	var o Options
+	limits := &o.Config.Limits
+	flags := pflag.NewFlagSet("manager", pflag.ContinueOnError)
+	flags.SetOutput(io.Discard)
+	flags.SortFlags = false
+	flags.Usage = func() { _, _ = fmt.Fprintf(out, usage, flags.FlagUsagesWrapped(120)) }
+
+	flags.StringVar(&o.Kubeconfig, "kubeconfig", "", "Path of a kubeconfig. The default is $KUBECONFIG, then the pod's service account, then ~/.kube/config.")
+	flags.StringSliceVar(&o.Controllers, "controllers", allControllers, "The controllers to run for each kind.")
+	flags.StringSliceVar(&o.Deps.Namespaces, "namespaces", nil, "Serve only the objects in these namespaces, and no cluster-scoped kind.")
+	selector := flags.String("crd-selector", "", "Serve only the labelled CRDs that also match this label selector.")
+	flags.IntVar(&o.Deps.Workers, "workers", controller.DefaultWorkers, "Reconciles that run at once, over all kinds. One kind gets at most half.")
+	flags.DurationVar(&o.Config.ResyncPeriod, "resync-period", controller.DefaultResyncPeriod, "Mean time between two checks of an object.")
+	flags.StringVar(&o.Deps.SystemNamespace, "system-namespace", controller.DefaultSystemNamespace, "The namespace that holds all Leases.")
+	install := flags.Bool("install-crds", true, "Apply Registrar's own CRDs and create the system namespace.")
+	flags.BoolVar(&o.LeaderElect, "leader-elect", false, "Let only one of the replicas with the same selection work at a time.")
+	flags.StringVar(&o.MetricsAddress, "metrics-bind-address", "0", "Address of the metrics endpoint, such as :8443. 0 turns it off.")
+	flags.BoolVar(&o.MetricsSecure, "metrics-secure", true, "Serve metrics over HTTPS, to authorised callers only.")
+	flags.StringVar(&o.ProbeAddress, "health-probe-bind-address", ":8081", "Address of /healthz and /readyz. 0 turns them off.")
+	flags.StringVar(&o.PprofAddress, "pprof-bind-address", "", "Address of the pprof endpoints, which are otherwise off.")
+	flags.DurationVar(&o.Deps.ReconcileTimeout, "reconcile-timeout", controller.DefaultReconcileTimeout, "Limit on the time of one reconcile.")
+	flags.IntVar(&limits.Children, "max-children", controller.DefaultChildren, "Limit on the children of one object.")
+	flags.IntVar(&limits.ChainDepth, "max-chain-depth", controller.DefaultChainDepth, "Limit on chains of managed objects that make managed objects.")
+	flags.Uint64Var(&limits.ExpressionCost, "max-expression-cost", controller.DefaultExpressionCost, "Limit on the CEL cost of one expression.")
+	flags.IntVar(&limits.OutputBytes, "max-output-bytes", controller.DefaultOutputBytes, "Limit on the size of one object's children together.")
+	zapFlags := flag.NewFlagSet("", flag.ContinueOnError)
+	o.Zap.BindFlags(zapFlags)
+	flags.AddGoFlagSet(zapFlags)
+
+	if err := flags.Parse(args); err != nil {
+		return nil, err
+	}
+	if flags.NArg() > 0 {
+		return nil, fmt.Errorf("unexpected argument %q; a switch takes its value after =, as in --install-crds=false", flags.Arg(0))
+	}
+	o.Deps.SkipInstall = !*install
+	var err error
+	if o.Deps.CRDSelector, err = labels.Parse(*selector); err != nil {
+		return nil, fmt.Errorf("--crd-selector: %w", err)
+	}
+	o.Controllers, o.Deps.Namespaces = tidy(o.Controllers), tidy(o.Deps.Namespaces)
+	if flags.Changed("namespaces") && len(o.Deps.Namespaces) == 0 {
+		return nil, errors.New("--namespaces is empty; to serve all namespaces, leave it out")
+	}
+	return &o, o.validate()
+}
+
+// tidy makes "b, a," the same as "a,b".
+func tidy(list []string) []string {
+	tidied := strings.Fields(strings.Join(list, " "))
+	slices.Sort(tidied)
+	return slices.Compact(tidied)
+}
+
+func (o *Options) validate() error {
+	known := strings.Join(allControllers, ", ")
+	if len(o.Controllers) == 0 {
+		return fmt.Errorf("--controllers is empty; choose from %s", known)
+	}
+	for _, name := range o.Controllers {
+		if !slices.Contains(allControllers, name) {
+			return fmt.Errorf("--controllers: there is no %q; choose from %s", name, known)
+		}
+	}
+	limits := o.Config.Limits
+	for _, number := range []struct {
+		flag     string
+		positive bool
+	}{
+		{"workers", o.Deps.Workers > 0},
+		{"resync-period", o.Config.ResyncPeriod > 0},
+		{"reconcile-timeout", o.Deps.ReconcileTimeout > 0},
+		{"max-children", limits.Children > 0},
+		{"max-chain-depth", limits.ChainDepth > 0},
+		{"max-expression-cost", limits.ExpressionCost > 0},
+		{"max-output-bytes", limits.OutputBytes > 0},
+	} {
+		if !number.positive {
+			return fmt.Errorf("--%s must be greater than zero", number.flag)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,86 @@
+package app
+
+import (
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"slices"
+
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
+	"k8s.io/klog/v2"
+	"sigs.k8s.io/controller-runtime/pkg/client/config"
+	"sigs.k8s.io/controller-runtime/pkg/healthz"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+	"sigs.k8s.io/controller-runtime/pkg/log/zap"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+	"sigs.k8s.io/controller-runtime/pkg/metrics/filters"
+	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
+
+	"github.com/crd-registrar/registrar/internal/engine"
+	"github.com/crd-registrar/registrar/pkg/registration"
+)
+
+// Run is the manager's whole life. It returns nil once ctx has ended and the running reconciles have finished.
+func Run(ctx context.Context, o *Options) error {
+	logger := zap.New(zap.UseFlagOptions(&o.Zap))
+	log.SetLogger(logger)
+	klog.SetLogger(logger)
+
+	cluster, err := o.cluster()
+	if err != nil {
+		return fmt.Errorf("find the cluster (see --kubeconfig): %w", err)
+	}
+	cluster.QPS = -1 // The API server's own fairness does this better.
+
+	metrics := metricsserver.Options{BindAddress: o.MetricsAddress, SecureServing: o.MetricsSecure}
+	if o.MetricsSecure {
+		metrics.FilterProvider = filters.WithAuthenticationAndAuthorization
+	}
+	mgr, err := manager.New(cluster, manager.Options{
+		Metrics:                       metrics,
+		HealthProbeBindAddress:        o.ProbeAddress,
+		PprofBindAddress:              o.PprofAddress,
+		LeaderElection:                o.LeaderElect,
+		LeaderElectionID:              o.electionID(),
+		LeaderElectionNamespace:       o.Deps.SystemNamespace,
+		LeaderElectionReleaseOnCancel: true,
+	})
+	if err != nil {
+		return err
+	}
+	if err := mgr.AddHealthzCheck("ping", healthz.Ping); err != nil {
+		return err
+	}
+	if err := registration.Add(mgr, &o.Deps, o.factories()...); err != nil {
+		return err
+	}
+	return mgr.Start(ctx)
+}
+
+func (o *Options) cluster() (*rest.Config, error) {
+	if o.Kubeconfig == "" {
+		return config.GetConfig()
+	}
+	return clientcmd.BuildConfigFromFlags("", o.Kubeconfig)
+}
+
+func (o *Options) factories() []registration.Factory {
+	var factories []registration.Factory
+	for name, factory := range map[string]registration.Factory{
+		engine.ResourceController: registration.RegisterDefaultController(&o.Config),
+		engine.DeletionDefender:   registration.RegisterDeletionDefenderController,
+		engine.UnmanagedDetector:  registration.RegisterUnmanagedDetectorController,
+	} {
+		if slices.Contains(o.Controllers, name) {
+			factories = append(factories, factory)
+		}
+	}
+	return factories
+}
+
+// electionID differs between managers that select differently, so that a lone defender does not wait for the others.
+func (o *Options) electionID() string {
+	sum := sha256.Sum256(fmt.Appendf(nil, "%q %q %q", o.Controllers, o.Deps.Namespaces, o.Deps.CRDSelector))
+	return fmt.Sprintf("registrar-leader-%x", sum[:6])
+}

@@ -1,0 +1,161 @@
+package apply
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"strings"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/dynamic"
+	"k8s.io/utils/ptr"
+
+	"github.com/crd-registrar/registrar/pkg/k8s"
+)
+
+var (
+	// ErrChanged says that a child is not as it was read: it has appeared, changed, gone or been replaced.
+	ErrChanged = errors.New("changed since it was read")
+	// ErrRejected says that the server will not take a body, however often it is sent.
+	ErrRejected = errors.New("rejected")
+)
+
+// Client reads and writes children, live.
+type Client struct {
+	Dynamic dynamic.Interface
+	Mapper  *Mapper
+}
+
+func (c Client) resource(mapping Mapping, namespace string) dynamic.ResourceInterface {
+	return c.Dynamic.Resource(mapping.GroupVersionResource).Namespace(namespace)
+}
+
+// Get returns nil if the object is absent.
+func (c Client) Get(ctx context.Context, mapping Mapping, ref Ref) (*Live, error) {
+	object, err := c.resource(mapping, ref.Namespace).Get(ctx, ref.Name, metav1.GetOptions{})
+	switch {
+	case apierrors.IsNotFound(err):
+		return nil, nil
+	case err != nil:
+		return nil, fmt.Errorf("read %s: %w", ref, err)
+	}
+	return withWriters(object), nil
+}
+
+// Apply makes live, which is nil for a new child, into desired. If the cluster holds anything else by that name, it
+// changes nothing and returns ErrChanged.
+func (c Client) Apply(ctx context.Context, desired *Desired, live *Live) (*Live, error) {
+	body := &unstructured.Unstructured{Object: maps.Clone(desired.body.Object)}
+	metadata, _ := body.Object["metadata"].(map[string]any)
+	body.Object["metadata"] = maps.Clone(metadata)
+	// A plain apply would silently take over what exists. This resourceVersion is ignored on creation, and is no
+	// existing object's.
+	body.SetResourceVersion("1")
+	if live != nil {
+		if live.label(k8s.AbandonedLabel) != "" {
+			var err error
+			if live, err = c.mark(ctx, desired.Mapping, live, marks{Labels: map[string]*string{k8s.AbandonedLabel: nil}}); err != nil {
+				return nil, err
+			}
+		}
+		body.SetUID(live.GetUID())
+		body.SetResourceVersion(live.GetResourceVersion())
+	}
+	applied, err := c.resource(desired.Mapping, desired.Namespace).
+		Apply(ctx, desired.Name, body, metav1.ApplyOptions{FieldManager: k8s.FieldManager, Force: true})
+	switch {
+	case err == nil:
+		return toLive(applied), nil
+	case apierrors.IsConflict(err), apierrors.IsAlreadyExists(err), replaced(err):
+		return nil, fmt.Errorf("%s has %w", desired.Ref, ErrChanged)
+	case apierrors.IsInvalid(err), strings.Contains(err.Error(), "failed to create typed patch object"):
+		return nil, fmt.Errorf("%s was %w: %w", desired.Ref, ErrRejected, err)
+	case apierrors.IsNotFound(err):
+		c.Mapper.Forget(desired.Mapping.GroupVersion())
+	}
+	return nil, fmt.Errorf("apply %s: %w", desired.Ref, err)
+}
+
+// replaced recognises the answer to a UID that another object of the same name does not have.
+func replaced(err error) bool {
+	cause, invalid := apierrors.StatusCause(err, metav1.CauseTypeFieldValueInvalid)
+	return invalid && cause.Field == "metadata.uid"
+}
+
+// Member is a child that a live list has found.
+type Member struct {
+	*Live
+	Mapping Mapping
+}
+
+// Members lists owner's children in one scope. A kind that is not installed has none.
+func (c Client) Members(ctx context.Context, owner Ref, scope Scope) ([]Member, error) {
+	mapping, err := c.Mapper.ResolveAny(ctx, scope.GroupKind())
+	switch {
+	case errors.Is(err, ErrNotInstalled), err == nil && !mapping.Namespaced && scope.Namespace != "":
+		return nil, nil
+	case err != nil:
+		return nil, err
+	}
+	list, err := c.resource(mapping, scope.Namespace).List(ctx, metav1.ListOptions{LabelSelector: k8s.OwnerLabel + "=" + owner.Label()})
+	if apierrors.IsNotFound(err) {
+		c.Mapper.Forget(mapping.GroupVersion())
+	}
+	if err != nil {
+		return nil, fmt.Errorf("list %s: %w", mapping.GroupResource(), err)
+	}
+	var members []Member
+	for i := range list.Items {
+		if live := toLive(&list.Items[i]); live.MemberOf(owner) {
+			members = append(members, Member{live, mapping})
+		}
+	}
+	return members, nil
+}
+
+// Delete starts the deletion of exactly this object.
+func (c Client) Delete(ctx context.Context, member Member) error {
+	err := c.resource(member.Mapping, member.GetNamespace()).Delete(ctx, member.GetName(), metav1.DeleteOptions{
+		Preconditions:     metav1.NewUIDPreconditions(string(member.GetUID())),
+		PropagationPolicy: ptr.To(metav1.DeletePropagationBackground),
+	})
+	if err != nil && !apierrors.IsNotFound(err) && !apierrors.IsConflict(err) {
+		return fmt.Errorf("delete %s: %w", member.Ref(), err)
+	}
+	return nil
+}
+
+// Abandon swaps the owner label for the abandoned label, so that reuse needs adoption.
+func (c Client) Abandon(ctx context.Context, member Member) error {
+	_, err := c.mark(ctx, member.Mapping, member.Live, marks{
+		Labels:      map[string]*string{k8s.OwnerLabel: nil, k8s.AbandonedLabel: ptr.To(member.label(k8s.OwnerLabel))},
+		Annotations: map[string]*string{k8s.AppliedAnnotation: nil},
+	})
+	return err
+}
+
+// marks is the metadata of a merge patch, in which nil removes a key.
+type marks struct {
+	ResourceVersion string             `json:"resourceVersion"`
+	Labels          map[string]*string `json:"labels,omitempty"`
+	Annotations     map[string]*string `json:"annotations,omitempty"`
+}
+
+// mark patches, because an apply that held only a label would give up, and so wipe, our other fields.
+func (c Client) mark(ctx context.Context, mapping Mapping, live *Live, change marks) (*Live, error) {
+	change.ResourceVersion = live.GetResourceVersion()
+	patch := compactJSON(map[string]marks{"metadata": change})
+	patched, err := c.resource(mapping, live.GetNamespace()).
+		Patch(ctx, live.GetName(), types.MergePatchType, []byte(patch), metav1.PatchOptions{FieldManager: k8s.FieldManager})
+	switch {
+	case apierrors.IsConflict(err), apierrors.IsNotFound(err):
+		return nil, fmt.Errorf("%s has %w", live.Ref(), ErrChanged)
+	case err != nil:
+		return nil, fmt.Errorf("relabel %s: %w", live.Ref(), err)
+	}
+	return toLive(patched), nil
+}

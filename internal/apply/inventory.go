@@ -1,0 +1,79 @@
+package apply
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/crd-registrar/registrar/pkg/k8s"
+)
+
+const inventoryVersion = 1
+
+// Scope is one kind in one namespace, or one cluster-scoped kind.
+type Scope struct {
+	Group     string `json:"group,omitempty"`
+	Kind      string `json:"kind"`
+	Namespace string `json:"namespace,omitempty"`
+}
+
+// GroupKind is the scope's kind.
+func (s Scope) GroupKind() schema.GroupKind { return schema.GroupKind{Group: s.Group, Kind: s.Kind} }
+
+// Inventory lists the scopes that may hold an object's children, sorted. It grants nothing: a child is only ever
+// found by its owner label.
+type Inventory []Scope
+
+type storedInventory struct {
+	Version int     `json:"version"`
+	Scopes  []Scope `json:"scopes"`
+}
+
+// ParseInventory reads the inventory annotation. found is false for one that is missing or mangled, which must be
+// rebuilt. One from a later release is an error, since overwriting it could lose children.
+func ParseInventory(annotation string) (inventory Inventory, found bool, err error) {
+	var stored storedInventory
+	malformed := json.Unmarshal([]byte(annotation), &stored) != nil
+	if stored.Version > inventoryVersion {
+		return nil, false, fmt.Errorf("the annotation %s has format %d, and this release reads up to %d: upgrade the manager",
+			k8s.InventoryAnnotation, stored.Version, inventoryVersion)
+	}
+	if malformed || stored.Version != inventoryVersion {
+		return nil, false, nil
+	}
+	return Inventory(nil).With(slices.DeleteFunc(stored.Scopes, func(s Scope) bool { return !s.valid() })...), true, nil
+}
+
+// valid keeps what a tenant wrote from becoming part of a URL.
+func (s Scope) valid() bool {
+	return s.Kind != "" &&
+		(s.Group == "" || len(validation.IsDNS1123Subdomain(s.Group)) == 0) &&
+		(s.Namespace == "" || len(validation.IsDNS1123Label(s.Namespace)) == 0)
+}
+
+// With returns the inventory with more scopes.
+func (i Inventory) With(scopes ...Scope) Inventory {
+	all := slices.Concat(i, scopes)
+	slices.SortFunc(all, func(a, b Scope) int {
+		return cmp.Or(cmp.Compare(a.Group, b.Group), cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Namespace, b.Namespace))
+	})
+	return slices.Compact(all)
+}
+
+// String is the annotation's value.
+func (i Inventory) String() string {
+	return compactJSON(storedInventory{Version: inventoryVersion, Scopes: append([]Scope{}, i...)})
+}
+
+// compactJSON encodes a struct of strings and numbers, which cannot fail.
+func compactJSON(value any) string {
+	text, err := json.Marshal(value)
+	if err != nil {
+		panic(err)
+	}
+	return string(text)
+}

@@ -1,0 +1,68 @@
+package apply
+
+import (
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/crd-registrar/registrar/pkg/k8s"
+)
+
+// Live is a child, or what has its name, as the cluster holds it. It is shared, so it is never modified.
+type Live struct {
+	*unstructured.Unstructured
+	// Record is zero if the object has none of its own.
+	Record Record
+
+	copied bool                // it has another object's record
+	ours   fieldSet            // what our apply owns; nil if we never applied it
+	others map[string]fieldSet // by field manager; only from a live read
+}
+
+func toLive(raw any) *Live {
+	if converted, done := raw.(*Live); done {
+		return converted
+	}
+	object, _ := raw.(*unstructured.Unstructured)
+	live := withWriters(object)
+	live.others = nil
+	return live
+}
+
+func withWriters(object *unstructured.Unstructured) *Live {
+	live := &Live{Unstructured: object, others: map[string]fieldSet{}}
+	live.Record, live.copied = parseRecord(object)
+	metadata, _ := object.Object["metadata"].(map[string]any)
+	entries, _ := metadata["managedFields"].([]any)
+	delete(metadata, "managedFields")
+	for _, entry := range entries {
+		entry, _ := entry.(map[string]any)
+		manager, _ := entry["manager"].(string)
+		fields, _ := entry["fieldsV1"].(map[string]any)
+		switch {
+		case manager == k8s.FieldManager && entry["operation"] == string(metav1.ManagedFieldsOperationApply):
+			live.ours = fields
+		case entry["subresource"] != "status":
+			live.others[manager] = fields
+		}
+	}
+	return live
+}
+
+// Ref identifies the object.
+func (l *Live) Ref() Ref { return RefOf(l.Unstructured) }
+
+func (l *Live) label(name string) string {
+	value, _, _ := unstructured.NestedString(l.Object, "metadata", "labels", name)
+	return value
+}
+
+// MemberOf reports whether the object may be pruned or deleted as a child of owner. The label is not enough:
+// Endpoints and others inherit labels, and people copy objects.
+func (l *Live) MemberOf(owner Ref) bool {
+	// A restore from backup can lose managedFields, but keeps the record, which names this very object.
+	applied := l.ours != nil && !l.copied || l.Record.Owner == owner.path()
+	return applied && l.label(k8s.OwnerLabel) == owner.Label()
+}
+
+// Owner returns the object that the record names.
+func (l *Live) Owner() (Ref, bool) { return parseRef(l.Record.Owner) }

@@ -1,0 +1,114 @@
+package engine
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+
+	v1 "github.com/crd-registrar/registrar/api/v1"
+	"github.com/crd-registrar/registrar/internal/shape"
+	"github.com/crd-registrar/registrar/internal/watch"
+	"github.com/crd-registrar/registrar/pkg/k8s"
+)
+
+// When a schema drops a field, the server hides its stored values and erases each at the object's next write, whoever
+// makes it. Until then, restoring the field restores the value. So such an object is held: nothing is written to it
+// or for it, except to finish its deletion.
+
+// hidden returns the fields whose values the object still has in storage but does not show.
+func (s *snapshot) hidden(object *Object) []string {
+	var paths []string
+	unwritten := func(dropped v1.DroppedField) bool {
+		return !object.lastWrite.After(dropped.Time.Time) && !watch.Newer(object.GetResourceVersion(), dropped.ResourceVersion)
+	}
+	for _, path := range object.pruned {
+		dropped := s.droppedNow(path, false)
+		if i, found := findDropped(s.history.DroppedFields, path); found {
+			dropped = s.history.DroppedFields[i]
+		}
+		if unwritten(dropped) {
+			paths = append(paths, path)
+		}
+	}
+	for _, dropped := range s.history.DroppedFields {
+		if dropped.Atomic && unwritten(dropped) && !slices.Contains(paths, dropped.Path) && shape.Has(object.Object, shape.Parent(dropped.Path)) {
+			paths = append(paths, dropped.Path)
+		}
+	}
+	return paths
+}
+
+// hold reports whether the pass must not go on, and says why by Event and on the Registration.
+func (p *Pass) hold(ctx context.Context) bool {
+	if p.Object == nil || p.Object.Deleting() {
+		return false
+	}
+	paths := p.snapshot.hidden(p.Object)
+	if len(paths) == 0 {
+		p.kind.notes.retract(p.Key, topicHold)
+		return false
+	}
+	message := fmt.Sprintf("the CRD's schema no longer has %s, and any write to this object would erase its value there. "+
+		"Nothing is written until the field is restored or the object is edited", strings.Join(paths, ", "))
+	p.problem = v1.Problem{Reason: k8s.ReasonFieldDropped, Message: message}
+	p.announce(ctx, topicHold, Event{Type: corev1.EventTypeWarning, Reason: k8s.ReasonFieldDropped, Message: message})
+	return true
+}
+
+// History returns what the Registration must remember so that holds outlive a restart, and false until the list by
+// the loaded schema has arrived.
+func (k *Kind) History() (v1.SchemaHistory, bool) {
+	s := k.snapshot.Load()
+	if s == nil {
+		return v1.SchemaHistory{}, false
+	}
+	if s.listedAt == "" {
+		health := k.Health()
+		if !health.Synced {
+			return s.history, false
+		}
+		s = s.listed(health.ResourceVersion)
+	}
+	history := v1.SchemaHistory{AtomicFields: s.history.AtomicFields, DroppedFields: slices.Clone(s.history.DroppedFields)}
+	for _, object := range k.List() {
+		for _, path := range object.pruned {
+			history.DroppedFields = withDropped(history.DroppedFields, s.droppedNow(path, false))
+		}
+	}
+	return history, true
+}
+
+// historyFor joins what the Registration remembers with what this kind has seen itself.
+func (k *Kind) historyFor(crd *apiextensionsv1.CustomResourceDefinition, stored *v1.RegistrationStatus) v1.SchemaHistory {
+	history, _ := k.History()
+	seen := k.Generation()
+	if seen == 0 {
+		history.AtomicFields, seen = stored.Schema.AtomicFields, stored.ObservedCRDGeneration
+	}
+	history.DroppedFields = slices.Clone(history.DroppedFields)
+	for _, dropped := range stored.Schema.DroppedFields {
+		history.DroppedFields = withDropped(history.DroppedFields, dropped)
+	}
+	// In generations that nobody saw, a field may have returned, been set and left again.
+	if crd.Generation > seen+1 || stored.CRDUID != crd.UID {
+		for i := range history.DroppedFields {
+			history.DroppedFields[i].ResourceVersion = ""
+		}
+	}
+	return history
+}
+
+// mayHave answers from the cache that the previous schema filled, where that has seen every object.
+func (k *Kind) mayHave(path string) bool {
+	if len(k.engine.Deps.Namespaces) > 0 || k.Generation() == 0 {
+		return true
+	}
+	if health := k.Health(); !health.Synced || health.Err != nil {
+		return true
+	}
+	return slices.ContainsFunc(k.List(), func(object *Object) bool { return shape.Has(object.Object, path) })
+}

@@ -1,0 +1,207 @@
+package engine
+
+import (
+	"context"
+	"sync/atomic"
+	"time"
+
+	"github.com/go-logr/logr"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/dynamic"
+
+	v1 "github.com/crd-registrar/registrar/api/v1"
+	"github.com/crd-registrar/registrar/internal/queue"
+	"github.com/crd-registrar/registrar/internal/watch"
+	"github.com/crd-registrar/registrar/pkg/k8s"
+)
+
+// restoreDelay holds back the list after a dropped field returns. The API server reads CRDs from a watch of its own,
+// and a list that overtook it would show the objects without the field and no reason to hold them.
+const restoreDelay = 2 * time.Second
+
+const newsDelay = 200 * time.Millisecond
+
+// Kind is one version of one CRD, identified by the CRD's UID.
+//
+// Pause, Load, Run, Stop, Handle and Bind are called by one goroutine at a time. None of them waits: the kind calls
+// its wake function whenever another look would find something new.
+type Kind struct {
+	// Name is the CRD's.
+	Name       string
+	UID        types.UID
+	GVK        schema.GroupVersionKind
+	GVR        schema.GroupVersionResource
+	Namespaced bool
+	Profile    k8s.Profile
+
+	engine  *Engine
+	ctx     context.Context
+	cancel  context.CancelFunc
+	wake    func()
+	objects *watch.Informer[*Object]
+	lane    *queue.Lane[task]
+	notes   notes
+
+	controllers atomic.Pointer[[]*Controller]
+	snapshot    atomic.Pointer[snapshot]
+	binding     atomic.Pointer[Binding]
+	latest      atomic.Int64 // the CRD's highest generation that anyone has seen
+	doubtful    atomic.Bool  // objects look as if the CRD had changed
+	waking      atomic.Bool
+	everListed  atomic.Bool
+	guardsOnly  atomic.Bool
+	running     atomic.Bool
+}
+
+// NewKind returns a paused kind with no controllers, for the objects in namespaces, or in all if there are none.
+func (e *Engine) NewKind(crd *apiextensionsv1.CustomResourceDefinition, version string, namespaces []string, wake func()) *Kind {
+	gv := schema.GroupVersion{Group: crd.Spec.Group, Version: version}
+	k := &Kind{
+		Name:       crd.Name,
+		UID:        crd.UID,
+		GVK:        gv.WithKind(crd.Spec.Names.Kind),
+		GVR:        gv.WithResource(crd.Spec.Names.Plural),
+		Namespaced: crd.Spec.Scope == apiextensionsv1.NamespaceScoped,
+		Profile:    e.Deps.Profile,
+		engine:     e,
+		wake:       wake,
+	}
+	log := logr.FromContextOrDiscard(e.ctx).WithValues("kind", crd.Name)
+	k.ctx, k.cancel = context.WithCancel(logr.NewContext(e.ctx, log))
+	k.controllers.Store(&[]*Controller{})
+	k.binding.Store(&Binding{})
+	k.lane = e.pool.NewLane(k.work, wake)
+
+	if len(namespaces) == 0 {
+		namespaces = []string{metav1.NamespaceAll}
+	}
+	sources := make([]watch.Source, len(namespaces))
+	for i, namespace := range namespaces {
+		sources[i] = watch.From(k.Resource().Namespace(namespace), watch.Filter{Namespace: namespace})
+	}
+	k.objects = watch.New(&e.Routines, watch.Handlers[*Object]{OnChange: k.changed, OnHealth: wake}, sources...)
+
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.kinds.Insert(k)
+	return k
+}
+
+// Pause starts no more reconciles until Run, and reports whether none is running.
+func (k *Kind) Pause() (drained bool) {
+	k.running.Store(false)
+	return k.lane.Pause()
+}
+
+// Notice takes a generation of the CRD, from any goroutine. From a new one until its Load, only guards work and
+// running reconciles cannot report, since the CRD may have dropped a field.
+func (k *Kind) Notice(generation int64) {
+	for known := k.latest.Load(); generation > known && !k.latest.CompareAndSwap(known, generation); {
+		known = k.latest.Load()
+	}
+}
+
+// Doubtful reports whether the kind waits for Reassure, after a live read of its CRD.
+func (k *Kind) Doubtful() bool { return k.doubtful.Load() }
+
+// Reassure ends a doubt, with the generation that a live read has shown.
+func (k *Kind) Reassure(generation int64) {
+	k.Notice(generation)
+	k.doubtful.Store(false)
+}
+
+// doubt covers a list that has overtaken the watch on CRDs, as can happen after an outage.
+func (k *Kind) doubt() {
+	if k.snapshot.Load().listedAt != "" && !k.doubtful.Swap(true) {
+		k.wake()
+	}
+}
+
+func (k *Kind) outdated() bool { return k.latest.Load() > k.Generation() || k.doubtful.Load() }
+
+// WakeSoon calls the wake function once for all the news of the next moments.
+func (k *Kind) WakeSoon() {
+	if !k.waking.Swap(true) {
+		time.AfterFunc(newsDelay, func() {
+			k.waking.Store(false)
+			k.wake()
+		})
+	}
+}
+
+// Running reports whether Run has taken effect since the last Pause.
+func (k *Kind) Running() bool { return k.running.Load() }
+
+// Load takes a CRD's schema and lists afresh. The kind is drained. stored is its Registration's status.
+func (k *Kind) Load(crd *apiextensionsv1.CustomResourceDefinition, stored *v1.RegistrationStatus) {
+	next, restored := newSnapshot(crd, k.GVK.Version, k.historyFor(crd, stored), k.mayHave)
+	k.snapshot.Store(next)
+	var delay time.Duration
+	if restored {
+		delay = restoreDelay
+	}
+	k.objects.Start(k.ctx, delay, next.convert)
+}
+
+// Run lets the controllers work, if the list has arrived. With guardsOnly, all but the guards wait.
+func (k *Kind) Run(guardsOnly bool) {
+	health := k.objects.Health()
+	if !health.Synced {
+		return
+	}
+	loaded := k.snapshot.Load()
+	fresh := loaded.listedAt == ""
+	if fresh {
+		k.everListed.Store(true)
+		k.snapshot.Store(loaded.listed(health.ResourceVersion))
+	}
+	if k.guardsOnly.Swap(guardsOnly) != guardsOnly || fresh {
+		k.Resync(func(*Object) bool { return true })
+	}
+	k.running.Store(true)
+	k.lane.Resume()
+}
+
+// Stop ends the kind for good, and reports whether its last reconcile has returned. Repeated calls are safe.
+func (k *Kind) Stop() (drained bool) {
+	drained = k.lane.Close()
+	k.cancel()
+	k.engine.mu.Lock()
+	defer k.engine.mu.Unlock()
+	k.engine.kinds.Delete(k)
+	return drained
+}
+
+// Context ends with the kind.
+func (k *Kind) Context() context.Context { return k.ctx }
+
+// Resource is the live client for the kind's objects.
+func (k *Kind) Resource() dynamic.NamespaceableResourceInterface {
+	return k.engine.Dynamic.Resource(k.GVR)
+}
+
+// Health is that of the kind's informer.
+func (k *Kind) Health() watch.Health { return k.objects.Health() }
+
+// Generation is that of the loaded CRD, or zero before the first Load.
+func (k *Kind) Generation() int64 {
+	if loaded := k.snapshot.Load(); loaded != nil {
+		return loaded.generation
+	}
+	return 0
+}
+
+// EverListed reports whether the cache can be believed. It still can during a reload.
+func (k *Kind) EverListed() bool { return k.everListed.Load() }
+
+// Get returns a cached object, or nil.
+func (k *Kind) Get(key types.NamespacedName) *Object { return k.objects.Get(key) }
+
+// List returns the cached objects, in no order.
+func (k *Kind) List() []*Object { return k.objects.List() }
+
+// HasStatusSubresource reports whether a status write leaves an object's generation as it is.
+func (k *Kind) HasStatusSubresource() bool { return k.snapshot.Load().status.Subresource }

@@ -1,0 +1,163 @@
+package presence
+
+import (
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/go-logr/logr"
+	coordinationv1 "k8s.io/api/coordination/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/utils/ptr"
+
+	"github.com/crd-registrar/registrar/internal/watch"
+)
+
+// twinRenewals is how often another process must renew our Lease before it is more than a hand-over.
+const twinRenewals = 3
+
+// peer is another manager. Its times are on our own clock, so that skew cannot make it look dead.
+type peer struct {
+	liveUntil  time.Time
+	text       string
+	namespaces []string
+	crds       sets.Set[string]
+	withdrawn  map[string]time.Time // CRDs that it served until then, as before its restart
+	warned     bool
+}
+
+func (p *Presence) observe(before, after *coordinationv1.Lease, _ watch.Origin) {
+	now := time.Now()
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if after == nil {
+		if gone := p.peers[before.Name]; gone != nil && gone.liveUntil.After(now) {
+			gone.liveUntil = now
+		}
+		return
+	}
+	holder := ptr.Deref(after.Spec.HolderIdentity, "")
+	if after.Name == p.name {
+		if before != nil && holder != "" && holder != p.holder {
+			p.twinSeen++
+		}
+		return
+	}
+
+	other := p.peers[after.Name]
+	if other == nil {
+		other = &peer{withdrawn: map[string]time.Time{}}
+		p.peers[after.Name] = other
+	}
+	if text := after.Annotations[announcementAnnotation]; text != other.text {
+		said := parse(text)
+		crds := said.crds()
+		for crd := range other.crds.Difference(crds) {
+			other.withdrawn[crd] = earlier(now, other.liveUntil)
+		}
+		other.text, other.namespaces, other.crds = text, said.Namespaces, crds
+	}
+	other.liveUntil = now
+	if before == nil && after.Spec.RenewTime != nil {
+		other.liveUntil = earlier(now, after.Spec.RenewTime.Time) // At first sight, its own word is all there is.
+	}
+	if holder != "" {
+		other.liveUntil = other.liveUntil.Add(leaseDuration)
+	}
+}
+
+// review follows each renewal: it notes blindness, forgets the long gone, and warns of managers that overlap.
+func (p *Presence) review(log logr.Logger, renewed bool) {
+	health := p.informer.Health()
+	now := time.Now()
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	// What keeps us from renewing or watching probably keeps the others from it too.
+	if !p.announced || !renewed || !health.Synced || health.Err != nil {
+		p.blindAt = now
+	}
+	p.announced = true
+
+	if p.twinSeen >= twinRenewals {
+		p.twinSeen = 0
+		log.Info("Warning: another process with the same flags is running; give both --leader-elect")
+	}
+	for name, other := range p.peers {
+		maps.DeleteFunc(other.withdrawn, func(_ string, at time.Time) bool { return now.Sub(at) > Grace })
+		if now.Sub(other.liveUntil) > Grace {
+			delete(p.peers, name)
+			continue
+		}
+		shared := p.overlap(other)
+		overlaps := shared != "" && other.liveUntil.After(now)
+		if overlaps && !other.warned {
+			log.Info("Warning: another manager serves the same objects; part them with --crd-selector or --namespaces", "other", name, "kind", shared)
+		}
+		other.warned = overlaps
+	}
+}
+
+// overlap returns a CRD whose objects both managers serve, if there is one.
+func (p *Presence) overlap(other *peer) string {
+	if len(p.namespaces) > 0 && !slices.ContainsFunc(p.namespaces, func(name string) bool { return covers(other.namespaces, name) }) {
+		return ""
+	}
+	for crd := range other.crds {
+		if p.roles[crd].serves {
+			return crd
+		}
+	}
+	return ""
+}
+
+// ServedFor returns how much longer another manager counts as serving a CRD's objects in a namespace, Grace
+// included. It is not positive if none does.
+func (p *Presence) ServedFor(crd, namespace string) time.Duration {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	var left time.Duration
+	for _, other := range p.peers {
+		until, served := other.withdrawn[crd]
+		if other.crds.Has(crd) {
+			until, served = other.liveUntil, true
+		}
+		if served && covers(other.namespaces, namespace) {
+			left = max(left, time.Until(until.Add(Grace)))
+		}
+	}
+	return left
+}
+
+// AliveFor returns how much longer the named manager counts as alive, Grace and BlindFor included.
+func (p *Presence) AliveFor(name string) time.Duration {
+	left := p.BlindFor()
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if other := p.peers[name]; other != nil {
+		left = max(left, time.Until(other.liveUntil.Add(Grace)))
+	}
+	return left
+}
+
+// BlindFor returns how much longer this manager must watch before another's silence means anything.
+func (p *Presence) BlindFor() time.Duration {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if !p.announced {
+		return Grace
+	}
+	return time.Until(p.blindAt.Add(Grace))
+}
+
+// Listed reports whether the other managers' Leases have been read, or cannot be.
+func (p *Presence) Listed() bool {
+	health := p.informer.Health()
+	return health.Synced || health.Err != nil
+}
+
+func earlier(a, b time.Time) time.Time {
+	if a.Before(b) {
+		return a
+	}
+	return b
+}

@@ -1,0 +1,74 @@
+package watch
+
+import (
+	"context"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/fields"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/types"
+	apiwatch "k8s.io/apimachinery/pkg/watch"
+)
+
+// Client is what client-go's typed, dynamic and metadata clients have in common.
+type Client[L runtime.Object] interface {
+	List(context.Context, metav1.ListOptions) (L, error)
+	Watch(context.Context, metav1.ListOptions) (apiwatch.Interface, error)
+}
+
+// Filter says which part of a resource a source covers. The sources of one informer must not overlap.
+type Filter struct {
+	// Namespace is the one that the client is bound to, if any.
+	Namespace string
+	// Name selects a single object.
+	Name string
+	// Labels is a label selector.
+	Labels string
+}
+
+// Source is one list and watch.
+type Source struct {
+	filter Filter
+	list   func(context.Context, metav1.ListOptions) (runtime.Object, error)
+	watch  func(context.Context, metav1.ListOptions) (apiwatch.Interface, error)
+}
+
+// From returns the source that reads filter's part of a resource through client.
+func From[L runtime.Object](client Client[L], filter Filter) Source {
+	narrow := func(options metav1.ListOptions) metav1.ListOptions {
+		options.LabelSelector = filter.Labels
+		if filter.Name != "" {
+			options.FieldSelector = fields.OneTermEqualSelector(metav1.ObjectNameField, filter.Name).String()
+		}
+		return options
+	}
+	return Source{
+		filter: filter,
+		list: func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
+			return client.List(ctx, narrow(options))
+		},
+		watch: func(ctx context.Context, options metav1.ListOptions) (apiwatch.Interface, error) {
+			return client.Watch(ctx, narrow(options))
+		},
+	}
+}
+
+func (s Source) covers(key types.NamespacedName) bool {
+	return (s.filter.Namespace == "" || s.filter.Namespace == key.Namespace) &&
+		(s.filter.Name == "" || s.filter.Name == key.Name)
+}
+
+// Trimmed converts for an informer that keeps objects as they come, less managedFields and kubectl's copy of the
+// object, which can be most of it.
+func Trimmed[T Object](raw any) T {
+	object, _ := raw.(T)
+	object.SetManagedFields(nil)
+	if annotations := object.GetAnnotations(); annotations[LastApplied] != "" {
+		delete(annotations, LastApplied)
+		object.SetAnnotations(annotations)
+	}
+	return object
+}
+
+// LastApplied is the annotation in which kubectl keeps a copy of the object.
+const LastApplied = "kubectl.kubernetes.io/last-applied-configuration"

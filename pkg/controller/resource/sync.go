@@ -1,0 +1,134 @@
+package resource
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	"github.com/crd-registrar/registrar/internal/engine"
+	"github.com/crd-registrar/registrar/internal/status"
+	"github.com/crd-registrar/registrar/pkg/driver"
+	"github.com/crd-registrar/registrar/pkg/k8s"
+)
+
+// sync brings about what a live object stands for.
+func (c *controller) sync(ctx context.Context, pass *engine.Pass, binding *engine.Binding) outcome {
+	namespace, err := c.namespaces.Get(ctx, pass.Key.Namespace)
+	if err != nil {
+		return fails(k8s.ReasonUpdateFailed, err)
+	}
+	mode, err := actuationOf(settings(k8s.ActuationAnnotation, pass.Object, namespace))
+	switch {
+	case err != nil:
+		return fails(k8s.ReasonUpdateFailed, reconcile.TerminalError(err))
+	case mode.paused != "":
+		return says(k8s.ReasonPaused, mode.pausedMessage())
+	case binding.Err != nil:
+		return fails(k8s.ReasonUpdateFailed, reconcile.TerminalError(binding.Err))
+	case namespace.DeletionTimestamp != nil:
+		return outcome{} // Its children are going, nothing can be created, and it is next itself.
+	}
+
+	req := request(pass, binding, mode.observed)
+	if mode.observed {
+		return drive(ctx, pass, binding.Driver, req)
+	}
+	if binding.StateAnnotation == "" {
+		if err := pass.Claim(ctx, nil); err != nil {
+			return fails(k8s.ReasonUpdateFailed, err)
+		}
+	}
+	out := drive(ctx, pass, binding.Driver, req)
+	if errors.Is(out.err, engine.ErrStale) || errors.Is(out.err, engine.ErrRefused) {
+		return out
+	}
+	// This is for a pass that made no checkpoint, as when erased finalizers are all that is amiss.
+	if err := pass.Claim(ctx, nil); err != nil {
+		return fails(k8s.ReasonUpdateFailed, err)
+	}
+	return out
+}
+
+func drive(ctx context.Context, pass *engine.Pass, d driver.Driver, req *driver.Request) outcome {
+	var seen driver.Observation
+	if err := call(ctx, func() (err error) {
+		seen, err = d.Observe(ctx, req)
+		return err
+	}); err != nil {
+		return fails(k8s.ReasonUpdateFailed, err)
+	}
+
+	progress := k8s.ReasonUpdating
+	if ready, found := status.Ready(pass.Object.Unstructured); !seen.Exists || !found || ready.Reason == k8s.ReasonCreating {
+		progress = k8s.ReasonCreating
+	}
+	result := seen.Result
+	switch {
+	case seen.Foreign && !req.Adopt:
+		result.Pending, result.Reason = true, k8s.ReasonConflict
+		result.Message = cmp.Or(result.Message, fmt.Sprintf("it already exists; to take it over, annotate this object with %s=true", k8s.AdoptAnnotation))
+	case seen.UpToDate && (!seen.Foreign || req.ReadOnly):
+	case req.ReadOnly:
+		out := says(k8s.ReasonDrifted, cmp.Or(result.Message, "it differs from this object or does not exist, and is only observed"))
+		out.report.Fields, out.after = result.Status, result.RequeueAfter
+		return out
+	default:
+		if err := call(ctx, func() (err error) {
+			result, err = d.Apply(ctx, req, seen)
+			return err
+		}); err != nil {
+			return fails(k8s.ReasonUpdateFailed, err)
+		}
+	}
+	return reported(result, progress)
+}
+
+// reported turns a driver's result into an outcome. progress is the reason for a pending one that gives none.
+func reported(result driver.Result, progress string) outcome {
+	fields, err := status.Normalize(result.Status)
+	if err != nil {
+		return fails(k8s.ReasonUpdateFailed, reconcile.TerminalError(err))
+	}
+	out := outcome{report: &status.Report{Reason: k8s.ReasonUpToDate, Message: result.Message, Fields: fields}, after: result.RequeueAfter}
+	if result.Pending {
+		out.report.Reason = cmp.Or(result.Reason, progress)
+		if result.RequeueAfter <= 0 {
+			out.err = errPending
+		}
+	}
+	return out
+}
+
+func request(pass *engine.Pass, binding *engine.Binding, readOnly bool) *driver.Request {
+	req := &driver.Request{Object: pass.Object.DeepCopy(), Adopt: adopts(binding.Adoption, pass.Object), ReadOnly: readOnly}
+	store := pass.SetState
+	req.State = pass.State()
+	if annotation := binding.StateAnnotation; annotation != "" {
+		req.State = pass.Object.Annotation(annotation)
+		store = func(ctx context.Context, state string) error {
+			return pass.Claim(ctx, map[string]string{annotation: state})
+		}
+	}
+	req.Checkpoint = func(ctx context.Context, state string) error {
+		if !readOnly {
+			if err := store(ctx, state); err != nil {
+				return err
+			}
+		}
+		req.State = state
+		return nil
+	}
+	return req
+}
+
+// call runs one method of a driver, so that a panic fails one object and a time-out names its limit.
+func call(ctx context.Context, method func() error) error {
+	err := engine.Recover(ctx, method)
+	if err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded) {
+		return fmt.Errorf("%w: %s", context.Cause(ctx), err.Error()) // Not wrapped: a time-out is never terminal.
+	}
+	return err
+}

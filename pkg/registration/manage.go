@@ -1,0 +1,162 @@
+package registration
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"k8s.io/apimachinery/pkg/api/equality"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	v1 "github.com/crd-registrar/registrar/api/v1"
+	"github.com/crd-registrar/registrar/internal/engine"
+	"github.com/crd-registrar/registrar/internal/status"
+	"github.com/crd-registrar/registrar/internal/watch"
+	"github.com/crd-registrar/registrar/pkg/k8s"
+)
+
+const maxMessage = 4096
+
+// manage publishes a managed kind's state, and then lets it work.
+func (v *visit) manage(ctx context.Context) error {
+	if err := v.ensureRegistration(ctx); err != nil {
+		return err
+	}
+	run := v.run
+	if run == nil {
+		return v.publish(ctx, &v1.ManagerStatus{State: v.crd.obstacle, Message: v.crd.why})
+	}
+	if run.loadErr != nil {
+		v.revisit(max(time.Until(run.retryAt), time.Millisecond))
+	}
+	if v.crd.terminating && !run.crd.terminating {
+		run.crd.terminating = true
+		run.kind.Resync((*engine.Object).Deleting) // The defender must look again at those that it has let go.
+	}
+	if v.mustChoose() && (v.definition != nil || v.blueprint == nil) {
+		run.keeper.Choose(v.definition, v.blueprint, v.storedStatus().Blueprint)
+	}
+	keeping := run.keeper != nil && v.blueprintsListed && !v.mustChoose()
+
+	entry := v.state(run.keeper == nil || keeping)
+	entry.Controllers, entry.Driver = run.kind.Controllers(), run.kind.Binding().Name
+	var revision *v1.BlueprintRevision
+	if keeping {
+		entry.Driver, revision = run.keeper.Driver(), run.keeper.Revision(v.storedStatus().Blueprint)
+	}
+	if err := v.publishWith(ctx, &entry.ManagerStatus, revision); err != nil {
+		if !run.kind.Running() {
+			run.kind.Run(true)
+		}
+		return err
+	}
+
+	if keeping {
+		run.keeper.Activate()
+	}
+	run.kind.Run(!entry.workable)
+	v.presence.Announce(v.name, entry.Controllers, run.kind.Serves() && entry.State != k8s.ReasonWatchFailed && run.loadErr == nil)
+	if !keeping {
+		return nil
+	}
+	return v.reportBlueprint(ctx, run.keeper.Condition())
+}
+
+// mustChoose reports whether the kind's keeper has news.
+func (v *visit) mustChoose() bool {
+	return v.run.keeper != nil && v.blueprintsListed && v.run.keeper.Stale(v.blueprint, v.storedStatus().Blueprint)
+}
+
+// kindState is a manager's entry, and whether more than the kind's guards can work.
+type kindState struct {
+	v1.ManagerStatus
+	workable bool
+}
+
+// state judges a running kind by its watches and its load. bound says that its driver, or the lack of one, is known.
+func (v *visit) state(bound bool) kindState {
+	run := v.run
+	type need struct {
+		what string
+		watch.Health
+	}
+	needs := []need{{v.name, run.kind.Health()}}
+	if run.kind.Has(engine.ResourceController) && run.kind.Namespaced {
+		needs = append(needs, need{"Namespaces", v.engine.Namespaces.Health()})
+	}
+	if run.keeper != nil {
+		needs = append(needs, need{"Blueprints", v.blueprints.Health()})
+	}
+
+	s := kindState{ManagerStatus: v1.ManagerStatus{State: k8s.ReasonRunning}, workable: bound && run.loadErr == nil}
+	if !bound {
+		s.State = k8s.ReasonStarting
+	}
+	for _, n := range needs {
+		s.workable = s.workable && n.Synced
+		if s.State == k8s.ReasonWatchFailed || n.Synced && !n.Failed {
+			continue
+		}
+		s.State = k8s.ReasonStarting
+		if n.Failed {
+			s.State = k8s.ReasonWatchFailed
+		}
+		// A new kind's first requests may meet a 404 or a 429, which mean nothing.
+		if n.Failed || apierrors.IsForbidden(n.Err) {
+			s.Message = fmt.Sprintf("cannot watch %s: %v", n.what, n.Err)
+		}
+	}
+	if run.loadErr != nil {
+		s.State, s.Message = k8s.ReasonLoadFailed, run.loadErr.Error()
+	}
+	s.Problems = v.problems()
+	return s
+}
+
+// problems keeps those from before a restart until the objects have had time to show them again.
+func (v *visit) problems() []v1.Problem {
+	const settling = 10 * time.Second
+	if left := settling - time.Since(v.run.started); left > 0 && len(v.run.inherited) > 0 {
+		v.revisit(left)
+		return v.run.inherited
+	}
+	return v.run.kind.Problems()
+}
+
+func (v *visit) reportMissingCRD(ctx context.Context) error {
+	return v.reportBlueprint(ctx, metav1.Condition{
+		Status:  metav1.ConditionFalse,
+		Reason:  k8s.ReasonCRDNotFound,
+		Message: fmt.Sprintf("waiting for a CRD named %s with the label %s=true", v.name, v.deps.Profile.ManagedLabel()),
+	})
+}
+
+func (v *visit) reportBlueprint(ctx context.Context, ready metav1.Condition) error {
+	if v.blueprint == nil {
+		return nil
+	}
+	wanted := v.blueprint.Status.DeepCopy()
+	wanted.ObservedGeneration = v.blueprint.Generation
+	ready.Type, ready.ObservedGeneration, ready.Message = k8s.ConditionReady, v.blueprint.Generation, status.Truncate(ready.Message, maxMessage)
+	meta.SetStatusCondition(&wanted.Conditions, ready)
+	if ready.Reason == k8s.ReasonCompileFailed {
+		ready.Type, ready.Status = k8s.ConditionStalled, metav1.ConditionTrue
+		meta.SetStatusCondition(&wanted.Conditions, ready)
+	} else {
+		meta.RemoveStatusCondition(&wanted.Conditions, k8s.ConditionStalled)
+	}
+	if equality.Semantic.DeepEqual(wanted, &v.blueprint.Status) {
+		return nil
+	}
+	update := v.blueprint.DeepCopy()
+	update.Status = *wanted
+	written, err := v.clients.blueprints.UpdateStatus(ctx, update, metav1.UpdateOptions{FieldManager: k8s.FieldManager})
+	if err != nil {
+		return client.IgnoreNotFound(fmt.Errorf("write the Blueprint's status: %w", err))
+	}
+	v.blueprints.Put(watch.Trimmed[*v1.Blueprint](written))
+	return nil
+}
