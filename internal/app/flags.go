@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/spf13/pflag"
+	"go.uber.org/zap/zapcore"
 	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/controller-runtime/pkg/log/zap"
 
@@ -69,6 +70,7 @@ func Parse(args []string, out io.Writer) (*Options, error) {
 	flags.Uint64Var(&limits.ExpressionCost, "max-expression-cost", controller.DefaultExpressionCost, "Limit on the CEL cost of one expression.")
 	flags.IntVar(&limits.OutputBytes, "max-output-bytes", controller.DefaultOutputBytes, "Limit on the size of one object's children together.")
 	zapFlags := flag.NewFlagSet("", flag.ContinueOnError)
+	o.Zap.StacktraceLevel = zapcore.DPanicLevel // An object's failure is no fault in the code.
 	o.Zap.BindFlags(zapFlags)
 	flags.AddGoFlagSet(zapFlags)
 

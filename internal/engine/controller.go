@@ -123,6 +123,11 @@ func (k *Kind) changed(before, after *Object, origin watch.Origin) {
 		if after != nil && !listed {
 			writer = before.writer.Load()
 		}
+		// The answer to a write can show more than was written: a webhook's work, or a field that a server with an
+		// outdated schema had hidden.
+		if writer != nil && !before.SameContent(after) {
+			writer = nil
+		}
 	}
 	key := watch.Key(subject)
 	if after == nil && k.notes.forget(key) {

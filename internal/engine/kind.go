@@ -18,9 +18,13 @@ import (
 	"github.com/crd-registrar/registrar/pkg/k8s"
 )
 
-// restoreDelay holds back the list after a dropped field returns. The API server reads CRDs from a watch of its own,
-// and a list that overtook it would show the objects without the field and no reason to hold them.
-const restoreDelay = 2 * time.Second
+// The API server reads CRDs from a watch of its own, and a list that overtakes it gets the old schema until the server
+// closes that watch. So a reload waits a little, and longer when a dropped field returns: objects would show neither
+// the field nor a reason to hold them.
+const (
+	reloadDelay  = 250 * time.Millisecond
+	restoreDelay = 2 * time.Second
+)
 
 const newsDelay = 200 * time.Millisecond
 
@@ -138,10 +142,12 @@ func (k *Kind) Running() bool { return k.running.Load() }
 // Load takes a CRD's schema and lists afresh. The kind is drained. stored is its Registration's status.
 func (k *Kind) Load(crd *apiextensionsv1.CustomResourceDefinition, stored *v1.RegistrationStatus) {
 	next, restored := newSnapshot(crd, k.GVK.Version, k.historyFor(crd, stored), k.mayHave)
-	k.snapshot.Store(next)
 	var delay time.Duration
-	if restored {
+	switch previous := k.snapshot.Swap(next); {
+	case restored:
 		delay = restoreDelay
+	case previous != nil:
+		delay = reloadDelay
 	}
 	k.objects.Start(k.ctx, delay, next.convert)
 }

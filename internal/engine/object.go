@@ -1,6 +1,8 @@
 package engine
 
 import (
+	"maps"
+	"reflect"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -39,6 +41,18 @@ func (o *Object) HasFinalizer(finalizers ...string) bool {
 func (o *Object) Annotation(name string) string {
 	value, _, _ := unstructured.NestedString(o.Object, "metadata", "annotations", name)
 	return value
+}
+
+// SameContent compares all but metadata and status. The generation cannot: a status write may raise it, and a change
+// of schema does not.
+func (o *Object) SameContent(other *Object) bool {
+	content := func(object *Object) map[string]any {
+		fields := maps.Clone(object.Object)
+		delete(fields, "metadata")
+		delete(fields, "status")
+		return fields
+	}
+	return reflect.DeepEqual(content(o), content(other))
 }
 
 // ForeignReady reports whether the object has a Ready condition that another controller maintains.

@@ -21,7 +21,7 @@ func (p Profile) Finalizer() string { return p.qualify("finalizer") }
 // DefenderFinalizer is held by the deletion defender until it knows why an object is being deleted.
 func (p Profile) DefenderFinalizer() string { return p.qualify("deletion-defender") }
 
-// DeletionPolicyAnnotation, on an object or its Namespace, is delete or abandon.
+// DeletionPolicyAnnotation is delete or abandon, on an object or its Namespace.
 func (p Profile) DeletionPolicyAnnotation() string { return p.qualify("deletion-policy") }
 
 func (p Profile) qualify(name string) string {

@@ -45,20 +45,12 @@ func wants(before, after *engine.Object) engine.Interest {
 		!slices.Equal(before.GetFinalizers(), after.GetFinalizers()),
 		!maps.Equal(before.GetLabels(), after.GetLabels()),
 		!maps.Equal(before.GetAnnotations(), after.GetAnnotations()),
-		before.GetGeneration() != after.GetGeneration() && !reflect.DeepEqual(content(before), content(after)):
+		!before.SameContent(after):
 		return engine.Now
 	case before.GetGeneration() != after.GetGeneration(), !reflect.DeepEqual(status.Of(before.Unstructured), status.Of(after.Unstructured)):
 		return engine.Soon
 	}
 	return engine.Ignore
-}
-
-// content leaves out status, which raises the generation where it is no subresource.
-func content(object *engine.Object) map[string]any {
-	fields := maps.Clone(object.Object)
-	delete(fields, "metadata")
-	delete(fields, "status")
-	return fields
 }
 
 // outcome is what a pass has found.
