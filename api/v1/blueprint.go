@@ -28,6 +28,33 @@ type Blueprint struct {
 
 // BlueprintSpec describes an object's children and its status. Strings in templates and in status may hold ${…} CEL expressions.
 type BlueprintSpec struct {
+	// Version is the version of the kind that is watched and that expressions see. It must have every field of the
+	// storage version, which is the default.
+	// +optional
+	Version string `json:"version,omitempty"`
+
+	// ServiceAccountName is an account in each object's own namespace, as which its inputs are read and its children
+	// are written. The default is the manager itself.
+	// +optional
+	// +kubebuilder:validation:Pattern=`^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$`
+	// +kubebuilder:validation:MaxLength=253
+	ServiceAccountName string `json:"serviceAccountName,omitempty"`
+
+	// Locals are named values, which expressions see as locals.NAME.
+	// +optional
+	// +kubebuilder:pruning:PreserveUnknownFields
+	Locals *runtime.RawExtension `json:"locals,omitempty"`
+
+	// Inputs are objects that are read and watched, and never written. Expressions see them as inputs.ID.
+	// +optional
+	// +listType=map
+	// +listMapKey=id
+	Inputs []Input `json:"inputs,omitempty"`
+
+	// Propagate names the object's labels and annotations that are copied to its children.
+	// +optional
+	Propagate *Propagation `json:"propagate,omitempty"`
+
 	// Resources are the children of each object. It is required, so that a misspelt key cannot prune them all.
 	// +listType=map
 	// +listMapKey=id
@@ -38,6 +65,12 @@ type BlueprintSpec struct {
 	// +optional
 	// +kubebuilder:pruning:PreserveUnknownFields
 	Status *runtime.RawExtension `json:"status,omitempty"`
+
+	// Conditions are written to each object beside Ready, and do not affect it.
+	// +optional
+	// +listType=map
+	// +listMapKey=type
+	Conditions []ConditionTemplate `json:"conditions,omitempty"`
 
 	// Adoption says when an existing child that has no other owner is taken over. The default is OnRequest.
 	// +optional
@@ -63,6 +96,99 @@ type Resource struct {
 	// Namespaces, CRDs, PersistentVolumes and their claims, and delete for the rest.
 	// +optional
 	DeletionPolicy DeletionPolicy `json:"deletionPolicy,omitempty"`
+
+	// When is an expression. While it is false there is no such child, nor any that refers to it unguarded.
+	// +optional
+	When string `json:"when,omitempty"`
+
+	// ForEach is an expression that gives a list. There is a child for each item, whose template sees item and index.
+	// +optional
+	ForEach string `json:"forEach,omitempty"`
+
+	// DependsOn lists resources that are ready before this one is first created, and are deleted after it.
+	// +optional
+	// +listType=set
+	DependsOn []string `json:"dependsOn,omitempty"`
+
+	// ReadyWhen is an expression that replaces the default test of readiness.
+	// +optional
+	ReadyWhen string `json:"readyWhen,omitempty"`
+
+	// SetOnce lists JSON pointers to fields that are written at creation and then left as they are found.
+	// +optional
+	// +listType=set
+	SetOnce []string `json:"setOnce,omitempty"`
+
+	// Recreate deletes the child and creates it again when a field changes that cannot be updated.
+	// +optional
+	Recreate bool `json:"recreate,omitempty"`
+
+	// RunOnce is for a child such as a Job: once it has finished, it is not made again until its template changes.
+	// +optional
+	RunOnce bool `json:"runOnce,omitempty"`
+
+	// Shared makes the child if it is absent, and never owns, changes or deletes it.
+	// +optional
+	Shared bool `json:"shared,omitempty"`
+
+	// AllowCrossNamespace lets a namespaced object have this child in another namespace, or cluster-scoped.
+	// +optional
+	AllowCrossNamespace bool `json:"allowCrossNamespace,omitempty"`
+}
+
+// Input is one object by its name, or a list of objects by their labels. Name, Namespace and the values in Selector
+// may hold expressions.
+// +kubebuilder:validation:XValidation:rule="has(self.name) != has(self.selector)",message="an input needs either name or selector"
+type Input struct {
+	// ID names the input in expressions and messages.
+	// +kubebuilder:validation:Pattern=`^[A-Za-z_][A-Za-z0-9_]*$`
+	// +kubebuilder:validation:MaxLength=63
+	ID string `json:"id"`
+	// +kubebuilder:validation:MinLength=1
+	APIVersion string `json:"apiVersion"`
+	// +kubebuilder:validation:MinLength=1
+	Kind string `json:"kind"`
+
+	// +optional
+	Name string `json:"name,omitempty"`
+	// Selector makes the input a list, sorted by namespace and name.
+	// +optional
+	Selector *metav1.LabelSelector `json:"selector,omitempty"`
+	// Namespace defaults to the object's own.
+	// +optional
+	Namespace string `json:"namespace,omitempty"`
+
+	// Optional makes has(inputs.ID) false while the input is absent. Otherwise the object reports DependencyNotFound.
+	// +optional
+	Optional bool `json:"optional,omitempty"`
+	// AllowCrossNamespace lets a namespaced object read this input in another namespace, or cluster-scoped.
+	// +optional
+	AllowCrossNamespace bool `json:"allowCrossNamespace,omitempty"`
+}
+
+// Propagation lists keys, each exact or ending in * to match a prefix. A template's own value wins.
+type Propagation struct {
+	// +optional
+	// +listType=set
+	Labels []string `json:"labels,omitempty"`
+	// +optional
+	// +listType=set
+	Annotations []string `json:"annotations,omitempty"`
+}
+
+// ConditionTemplate is a condition of the Blueprint's own.
+type ConditionTemplate struct {
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=316
+	Type string `json:"type"`
+	// Status is an expression that gives a bool. Until it can be resolved, the condition is Unknown.
+	Status string `json:"status"`
+	// Reason may hold expressions. The default is Type.
+	// +optional
+	Reason string `json:"reason,omitempty"`
+	// Message may hold expressions.
+	// +optional
+	Message string `json:"message,omitempty"`
 }
 
 // Adoption says when something that already exists is taken over.

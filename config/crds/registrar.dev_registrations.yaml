@@ -88,33 +88,222 @@ spec:
                         - OnRequest
                         - Always
                         type: string
+                      conditions:
+                        description: Conditions are written to each object beside
+                          Ready, and do not affect it.
+                        items:
+                          description: ConditionTemplate is a condition of the Blueprint's
+                            own.
+                          properties:
+                            message:
+                              description: Message may hold expressions.
+                              type: string
+                            reason:
+                              description: Reason may hold expressions. The default
+                                is Type.
+                              type: string
+                            status:
+                              description: Status is an expression that gives a bool.
+                                Until it can be resolved, the condition is Unknown.
+                              type: string
+                            type:
+                              maxLength: 316
+                              minLength: 1
+                              type: string
+                          required:
+                          - status
+                          - type
+                          type: object
+                        type: array
+                        x-kubernetes-list-map-keys:
+                        - type
+                        x-kubernetes-list-type: map
                       deletionPolicy:
                         description: DeletionPolicy, when abandon, keeps every child,
                           whatever its own policy.
                         pattern: ^(?i)(delete|abandon)$
                         type: string
+                      inputs:
+                        description: Inputs are objects that are read and watched,
+                          and never written. Expressions see them as inputs.ID.
+                        items:
+                          description: |-
+                            Input is one object by its name, or a list of objects by their labels. Name, Namespace and the values in Selector
+                            may hold expressions.
+                          properties:
+                            allowCrossNamespace:
+                              description: AllowCrossNamespace lets a namespaced object
+                                read this input in another namespace, or cluster-scoped.
+                              type: boolean
+                            apiVersion:
+                              minLength: 1
+                              type: string
+                            id:
+                              description: ID names the input in expressions and messages.
+                              maxLength: 63
+                              pattern: ^[A-Za-z_][A-Za-z0-9_]*$
+                              type: string
+                            kind:
+                              minLength: 1
+                              type: string
+                            name:
+                              type: string
+                            namespace:
+                              description: Namespace defaults to the object's own.
+                              type: string
+                            optional:
+                              description: Optional makes has(inputs.ID) false while
+                                the input is absent. Otherwise the object reports
+                                DependencyNotFound.
+                              type: boolean
+                            selector:
+                              description: Selector makes the input a list, sorted
+                                by namespace and name.
+                              properties:
+                                matchExpressions:
+                                  description: matchExpressions is a list of label
+                                    selector requirements. The requirements are ANDed.
+                                  items:
+                                    description: |-
+                                      A label selector requirement is a selector that contains values, a key, and an operator that
+                                      relates the key and values.
+                                    properties:
+                                      key:
+                                        description: key is the label key that the
+                                          selector applies to.
+                                        type: string
+                                      operator:
+                                        description: |-
+                                          operator represents a key's relationship to a set of values.
+                                          Valid operators are In, NotIn, Exists and DoesNotExist.
+                                        type: string
+                                      values:
+                                        description: |-
+                                          values is an array of string values. If the operator is In or NotIn,
+                                          the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                                          the values array must be empty. This array is replaced during a strategic
+                                          merge patch.
+                                        items:
+                                          type: string
+                                        type: array
+                                        x-kubernetes-list-type: atomic
+                                    required:
+                                    - key
+                                    - operator
+                                    type: object
+                                  type: array
+                                  x-kubernetes-list-type: atomic
+                                matchLabels:
+                                  additionalProperties:
+                                    type: string
+                                  description: |-
+                                    matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+                                    map is equivalent to an element of matchExpressions, whose key field is "key", the
+                                    operator is "In", and the values array contains only "value". The requirements are ANDed.
+                                  type: object
+                              type: object
+                              x-kubernetes-map-type: atomic
+                          required:
+                          - apiVersion
+                          - id
+                          - kind
+                          type: object
+                          x-kubernetes-validations:
+                          - message: an input needs either name or selector
+                            rule: has(self.name) != has(self.selector)
+                        type: array
+                        x-kubernetes-list-map-keys:
+                        - id
+                        x-kubernetes-list-type: map
+                      locals:
+                        description: Locals are named values, which expressions see
+                          as locals.NAME.
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                      propagate:
+                        description: Propagate names the object's labels and annotations
+                          that are copied to its children.
+                        properties:
+                          annotations:
+                            items:
+                              type: string
+                            type: array
+                            x-kubernetes-list-type: set
+                          labels:
+                            items:
+                              type: string
+                            type: array
+                            x-kubernetes-list-type: set
+                        type: object
                       resources:
                         description: Resources are the children of each object. It
                           is required, so that a misspelt key cannot prune them all.
                         items:
                           description: Resource is one child of an object.
                           properties:
+                            allowCrossNamespace:
+                              description: AllowCrossNamespace lets a namespaced object
+                                have this child in another namespace, or cluster-scoped.
+                              type: boolean
                             deletionPolicy:
                               description: |-
                                 DeletionPolicy says what becomes of the child when it is no longer wanted. The default is abandon for
                                 Namespaces, CRDs, PersistentVolumes and their claims, and delete for the rest.
                               pattern: ^(?i)(delete|abandon)$
                               type: string
+                            dependsOn:
+                              description: DependsOn lists resources that are ready
+                                before this one is first created, and are deleted
+                                after it.
+                              items:
+                                type: string
+                              type: array
+                              x-kubernetes-list-type: set
+                            forEach:
+                              description: ForEach is an expression that gives a list.
+                                There is a child for each item, whose template sees
+                                item and index.
+                              type: string
                             id:
                               description: ID names the child in expressions and messages.
                               maxLength: 63
                               pattern: ^[A-Za-z_][A-Za-z0-9_]*$
                               type: string
+                            readyWhen:
+                              description: ReadyWhen is an expression that replaces
+                                the default test of readiness.
+                              type: string
+                            recreate:
+                              description: Recreate deletes the child and creates
+                                it again when a field changes that cannot be updated.
+                              type: boolean
+                            runOnce:
+                              description: 'RunOnce is for a child such as a Job:
+                                once it has finished, it is not made again until its
+                                template changes.'
+                              type: boolean
+                            setOnce:
+                              description: SetOnce lists JSON pointers to fields that
+                                are written at creation and then left as they are
+                                found.
+                              items:
+                                type: string
+                              type: array
+                              x-kubernetes-list-type: set
+                            shared:
+                              description: Shared makes the child if it is absent,
+                                and never owns, changes or deletes it.
+                              type: boolean
                             template:
                               description: Template is the child's manifest. Its apiVersion
                                 and kind are literal.
                               type: object
                               x-kubernetes-preserve-unknown-fields: true
+                            when:
+                              description: When is an expression. While it is false
+                                there is no such child, nor any that refers to it
+                                unguarded.
+                              type: string
                           required:
                           - id
                           - template
@@ -124,11 +313,23 @@ spec:
                         x-kubernetes-list-map-keys:
                         - id
                         x-kubernetes-list-type: map
+                      serviceAccountName:
+                        description: |-
+                          ServiceAccountName is an account in each object's own namespace, as which its inputs are read and its children
+                          are written. The default is the manager itself.
+                        maxLength: 253
+                        pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                        type: string
                       status:
                         description: Status holds fields to write to each object's
                           status. Expressions see the live children as resources.ID.
                         type: object
                         x-kubernetes-preserve-unknown-fields: true
+                      version:
+                        description: |-
+                          Version is the version of the kind that is watched and that expressions see. It must have every field of the
+                          storage version, which is the default.
+                        type: string
                     required:
                     - resources
                     type: object
