@@ -18,7 +18,9 @@ import (
 // Program is a compiled Blueprint. It is immutable and safe for concurrent use.
 type Program struct {
 	// Resources are in the Blueprint's order.
-	Resources []Resource
+	Resources []*Resource
+	// Warnings are FieldErrors that do not stop the Blueprint.
+	Warnings []error
 	// Status is nil if the Blueprint has none.
 	Status *expr.Template
 	// Limits have their defaults filled in.
@@ -33,6 +35,17 @@ type Resource struct {
 	ID       string
 	GVK      schema.GroupVersionKind
 	Template *expr.Template
+
+	Rank                      int
+	Needs, DependsOn, SetOnce []string
+	Recreate, RunOnce, Shared bool
+}
+
+// Options say what a Blueprint is compiled for.
+type Options struct {
+	Version string
+	Limits  controller.Limits
+	Kinds   func(schema.GroupVersionKind) (kind Kind, installed bool)
 }
 
 // Path is how messages name the resource.
@@ -45,11 +58,10 @@ func (r Resource) IsSecret() bool {
 	return r.GVK.GroupKind() == schema.GroupKind{Kind: "Secret"}
 }
 
-// Blueprint compiles spec for one version of a CRD, and retains neither. Zero limits mean the defaults.
+// Compile compiles spec for one version of a CRD, and retains neither. Zero limits mean the defaults.
 // What is wrong with spec comes as Errors.
-func Blueprint(
-	spec *v1.BlueprintSpec, crd *apiextensionsv1.CustomResourceDefinition, version string, limits controller.Limits,
-) (*Program, error) {
+func Compile(spec *v1.BlueprintSpec, crd *apiextensionsv1.CustomResourceDefinition, options Options) (*Program, error) {
+	version, limits := options.Version, options.Limits
 	index := slices.IndexFunc(crd.Spec.Versions, func(v apiextensionsv1.CustomResourceDefinitionVersion) bool {
 		return v.Name == version
 	})

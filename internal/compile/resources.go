@@ -50,7 +50,7 @@ func (c *compilation) compileResources(resources []v1.Resource) {
 			path = resource.Path()
 		}
 		c.compileTemplate(compiler, path+".template", &source.Template, &resource)
-		c.program.Resources = append(c.program.Resources, resource)
+		c.program.Resources = append(c.program.Resources, &resource)
 	}
 }
 

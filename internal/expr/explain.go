@@ -6,7 +6,6 @@ import (
 	"maps"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/agnivade/levenshtein"
@@ -15,6 +14,7 @@ import (
 // Messages go into status, so each part that a user can make long is cut.
 const (
 	maxQuotedLength = 100
+	maxKeyLength    = 320
 	maxDetailLength = 200
 	maxListedNames  = 8
 )
@@ -46,18 +46,6 @@ func Errorf(path, format string, args ...any) error {
 func (e *FieldError) Error() string { return e.Path + ": " + e.Err.Error() }
 
 func (e *FieldError) Unwrap() error { return e.Err }
-
-// FieldPath returns the path of a field, in brackets if its name is no identifier.
-func FieldPath(parent, name string) string {
-	if identifier.MatchString(name) && len(name) <= maxQuotedLength {
-		return parent + "." + name
-	}
-	return parent + "[" + oneLine(name, maxQuotedLength) + "]"
-}
-
-func itemPath(parent string, index int) string {
-	return parent + "[" + strconv.Itoa(index) + "]"
-}
 
 // unresolvedError says that a value is not there, which may change.
 type unresolvedError struct{ error }

@@ -60,7 +60,7 @@ func (c *Compiler) Compile(path string, value any, secret bool) (*Template, []er
 	case []any:
 		t.form = formList
 		for i, item := range value {
-			addChild(itemPath(path, i), item)
+			addChild(ItemPath(path, i), item)
 		}
 	case string:
 		mistakes = c.compileString(t, value)

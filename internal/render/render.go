@@ -24,13 +24,6 @@ type Input struct {
 	Namespaced map[schema.GroupVersionKind]bool
 }
 
-// Child is a rendered manifest, which the caller may modify.
-type Child struct {
-	// ID is that of the resource that it was rendered from.
-	ID     string
-	Object *unstructured.Unstructured
-}
-
 // Children renders all of an object's children in the Blueprint's order, or none.
 func Children(ctx context.Context, p *compile.Program, in Input) ([]Child, error) {
 	filler := &expr.Filler{Variables: p.Variables(in.Object, nil), MaxBytes: p.Limits.OutputBytes}
@@ -54,13 +47,13 @@ func Children(ctx context.Context, p *compile.Program, in Input) ([]Child, error
 			return nil, expr.Errorf(resource.Path(), "%w: %q and %q both render %s", ErrDuplicate, first, resource.ID, id)
 		}
 		renderedBy[id] = resource.ID
-		children = append(children, Child{ID: resource.ID, Object: child})
+		children = append(children, Child{Resource: resource, ID: resource.ID, Object: child})
 	}
 	return children, nil
 }
 
 func renderChild(
-	ctx context.Context, filler *expr.Filler, resource compile.Resource, place placement,
+	ctx context.Context, filler *expr.Filler, resource *compile.Resource, place placement,
 ) (*unstructured.Unstructured, error) {
 	value, err := filler.Fill(ctx, resource.Template)
 	if err != nil {

@@ -37,7 +37,7 @@ var rows = [][]string{
 	{"internal/render"},
 	{"internal/compile"},
 	{"internal/queue", "internal/watch", "internal/status", "internal/expr"},
-	{"internal/shape"},
+	{"internal/shape", "internal/builtin"},
 	{"pkg/controller"},
 	{"pkg/driver"},
 	{"pkg/k8s", "api/v1", "config/crds", "internal/controlplane", testOnly},
