@@ -30,6 +30,7 @@ const (
 var rows = [][]string{
 	{"cmd/manager", "scripts/demo"},
 	{"internal/app"},
+	{"internal/kro"},
 	{"pkg/registration"},
 	{"pkg/controller/resource", "pkg/controller/deletiondefender", "pkg/controller/unmanageddetector", "internal/blueprint"},
 	{"internal/drivers/children"},
