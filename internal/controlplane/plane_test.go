@@ -182,6 +182,21 @@ spec:
 		g.Eventually(state).Should(HaveField("Status", status.CurrentStatus), "%s after a change", kind)
 	}
 
+	for manifest, message := range map[string]string{
+		`{apiVersion: batch/v1, kind: Job, spec: {template: {spec: {restartPolicy: Never, containers: [{name: once, image: once}]}}}}`: "Job Completed",
+		`{apiVersion: v1, kind: PersistentVolumeClaim, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}`:   "PVC is Bound",
+	} {
+		object := &unstructured.Unstructured{}
+		g.Expect(yaml.Unmarshal([]byte(manifest), object)).To(Succeed())
+		object.SetNamespace("default")
+		object.SetName("once")
+		g.Expect(admin.Create(ctx, object)).To(Succeed())
+		g.Eventually(func(g Gomega) {
+			g.Expect(admin.Get(ctx, client.ObjectKeyFromObject(object), object)).To(Succeed())
+			g.Expect(status.Compute(object)).To(HaveField("Message", HavePrefix(message)))
+		}).Should(Succeed())
+	}
+
 	metrics, err := kubernetes.NewForConfigOrDie(plane.Config).RESTClient().Get().AbsPath("/metrics").DoRaw(ctx)
 	g.Expect(err).NotTo(HaveOccurred())
 	g.Expect(string(metrics)).To(MatchRegexp(`apiserver_request_total\{code="200",[^}]*resource="deployments",[^}]*subresource="status",verb="PUT"[^}]*\} 2\n`),

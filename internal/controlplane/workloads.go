@@ -2,16 +2,20 @@ package controlplane
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"sync"
 
 	appsv1 "k8s.io/api/apps/v1"
+	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/runtime"
 	appsv1client "k8s.io/client-go/kubernetes/typed/apps/v1"
+	batchv1client "k8s.io/client-go/kubernetes/typed/batch/v1"
+	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/cache"
 	"k8s.io/client-go/util/workqueue"
@@ -19,18 +23,25 @@ import (
 )
 
 // MarkWorkloadsAvailable stands in for nodes: it gives every Deployment, StatefulSet and DaemonSet the status of a
-// finished rollout. It writes only on a difference, and returns nil when ctx ends.
+// finished rollout, completes Jobs and binds PersistentVolumeClaims. It writes only on a difference, and returns nil
+// when ctx ends.
 func (p *Plane) MarkWorkloadsAvailable(ctx context.Context) error {
 	config := rest.CopyConfig(p.Config)
 	config.UserAgent = "local-control-plane" // Names the writer in managedFields.
-	apps, err := appsv1client.NewForConfig(config)
-	if err != nil {
+	apps, appsErr := appsv1client.NewForConfig(config)
+	batch, batchErr := batchv1client.NewForConfig(config)
+	core, coreErr := corev1client.NewForConfig(config)
+	if err := errors.Join(appsErr, batchErr, coreErr); err != nil {
 		return err
 	}
 	var kinds sync.WaitGroup
 	kinds.Go(func() { keepMarked(ctx, apps.RESTClient(), "deployments", &appsv1.Deployment{}, markDeployment) })
 	kinds.Go(func() { keepMarked(ctx, apps.RESTClient(), "statefulsets", &appsv1.StatefulSet{}, markStatefulSet) })
 	kinds.Go(func() { keepMarked(ctx, apps.RESTClient(), "daemonsets", &appsv1.DaemonSet{}, markDaemonSet) })
+	kinds.Go(func() { keepMarked(ctx, batch.RESTClient(), "jobs", &batchv1.Job{}, markJob) })
+	kinds.Go(func() {
+		keepMarked(ctx, core.RESTClient(), "persistentvolumeclaims", &corev1.PersistentVolumeClaim{}, markClaim)
+	})
 	kinds.Wait()
 	return nil
 }
@@ -40,12 +51,12 @@ type workload interface {
 	runtime.Object
 }
 
-func keepMarked[W workload](ctx context.Context, apps rest.Interface, resource string, example W, mark func(W)) {
+func keepMarked[W workload](ctx context.Context, client rest.Interface, resource string, example W, mark func(W)) {
 	queue := workqueue.NewTypedRateLimitingQueue(workqueue.DefaultTypedControllerRateLimiter[string]())
 	context.AfterFunc(ctx, queue.ShutDown)
 	enqueue := func(obj any) { queue.Add(cache.MetaObjectToName(obj.(W)).String()) }
 	store, informer := cache.NewInformerWithOptions(cache.InformerOptions{
-		ListerWatcher: cache.NewListWatchFromClient(apps, resource, metav1.NamespaceAll, fields.Everything()),
+		ListerWatcher: cache.NewListWatchFromClient(client, resource, metav1.NamespaceAll, fields.Everything()),
 		ObjectType:    example,
 		Handler:       cache.ResourceEventHandlerFuncs{AddFunc: enqueue, UpdateFunc: func(_, obj any) { enqueue(obj) }},
 	})
@@ -62,7 +73,7 @@ func keepMarked[W workload](ctx context.Context, apps rest.Interface, resource s
 		if equality.Semantic.DeepEqual(obj, marked) {
 			return nil
 		}
-		return apps.Put().Namespace(marked.GetNamespace()).Resource(resource).Name(marked.GetName()).
+		return client.Put().Namespace(marked.GetNamespace()).Resource(resource).Name(marked.GetName()).
 			SubResource("status").Body(marked).Do(ctx).Error()
 	}
 	for {
@@ -119,4 +130,23 @@ func markDaemonSet(d *appsv1.DaemonSet) {
 		NumberReady:            1,
 		NumberAvailable:        1,
 	}
+}
+
+// markJob leaves a Job that is suspended or has a condition already, so that one can be failed by hand.
+func markJob(j *batchv1.Job) {
+	if ptr.Deref(j.Spec.Suspend, false) || len(j.Status.Conditions) > 0 {
+		return
+	}
+	now := metav1.Now()
+	j.Status = batchv1.JobStatus{StartTime: &now, CompletionTime: &now, Succeeded: ptr.Deref(j.Spec.Completions, 1)}
+	// The server takes Complete only together with SuccessCriteriaMet.
+	for _, condition := range []batchv1.JobConditionType{batchv1.JobSuccessCriteriaMet, batchv1.JobComplete} {
+		j.Status.Conditions = append(j.Status.Conditions, batchv1.JobCondition{
+			Type: condition, Status: corev1.ConditionTrue, Reason: batchv1.JobReasonCompletionsReached, LastTransitionTime: now,
+		})
+	}
+}
+
+func markClaim(c *corev1.PersistentVolumeClaim) {
+	c.Status.Phase, c.Status.AccessModes, c.Status.Capacity = corev1.ClaimBound, c.Spec.AccessModes, c.Spec.Resources.Requests
 }
