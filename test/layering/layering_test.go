@@ -28,8 +28,11 @@ const (
 
 // rows lists every package, from the top down. Outside its tests, a package imports only rows below its own.
 var rows = [][]string{
-	{"cmd/manager", "scripts/demo"},
-	{"internal/app"},
+	{"cmd/manager", "cmd/kubectl-registrar", "scripts/demo"},
+	{"internal/cli"},
+	{"internal/cli/dev"},
+	{"internal/cli/cluster", "internal/cli/offline", "internal/cli/output"},
+	{"internal/app", "internal/manifest"},
 	{"internal/kro"},
 	{"pkg/registration"},
 	{"pkg/controller/resource", "pkg/controller/deletiondefender", "pkg/controller/unmanageddetector", "internal/blueprint"},

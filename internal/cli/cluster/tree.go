@@ -1,0 +1,102 @@
+package cluster
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	kstatus "github.com/fluxcd/cli-utils/pkg/kstatus/status"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/crd-registrar/registrar/internal/apply"
+	"github.com/crd-registrar/registrar/internal/expr"
+	"github.com/crd-registrar/registrar/pkg/k8s"
+)
+
+// Node is an object and its children.
+type Node struct {
+	APIVersion string `json:"apiVersion"`
+	Kind       string `json:"kind"`
+	Namespace  string `json:"namespace,omitempty"`
+	Name       string `json:"name"`
+	// ID is that of the Blueprint's resource, and empty for the root.
+	ID string `json:"id,omitempty"`
+	Readiness
+	Children []*Node `json:"children,omitempty"`
+}
+
+// Tree returns an object with its children and theirs, and the kinds among them that could not be read.
+func (c *Client) Tree(ctx context.Context, kind, namespace, name string) (*Node, []Unread, error) {
+	resource, err := c.findResource(kind)
+	if err != nil {
+		return nil, nil, err
+	}
+	if !resource.Namespaced {
+		namespace = metav1.NamespaceNone
+	}
+	object, err := c.dynamic.Resource(addressOf(resource)).Namespace(namespace).Get(ctx, name, metav1.GetOptions{})
+	if apierrors.IsNotFound(err) {
+		names, _ := c.names(ctx, addressOf(resource), namespace, "") // They serve only the hint.
+		missing := apply.Ref{Namespace: namespace, Name: name}
+		missing.Kind = resource.Kind
+		return nil, nil, fmt.Errorf("there is no %s%s", missing, expr.Suggest(name, names))
+	}
+	if err != nil {
+		return nil, nil, err
+	}
+	w := &walk{children: apply.Client{Dynamic: c.dynamic, Mapper: apply.NewMapper(c.discovery.RESTClient())}, seen: sets.Set[apply.Ref]{}}
+	root := w.visit(ctx, object)
+	return root, w.unread, context.Cause(ctx)
+}
+
+type walk struct {
+	children apply.Client
+	seen     sets.Set[apply.Ref] // Two objects can adopt each other.
+	unread   []Unread
+}
+
+func (w *walk) visit(ctx context.Context, object *unstructured.Unstructured) *Node {
+	ref := apply.RefOf(object)
+	node := &Node{APIVersion: object.GetAPIVersion(), Kind: ref.Kind, Namespace: ref.Namespace, Name: ref.Name, Readiness: readiness(object)}
+	if w.seen.Has(ref) {
+		return node
+	}
+	w.seen.Insert(ref)
+	inventory, _, err := apply.ParseInventory(object.GetAnnotations()[k8s.InventoryAnnotation])
+	if err != nil {
+		w.unread = append(w.unread, Unread{Kind: "the children of " + ref.String(), Error: err.Error()})
+	}
+	for _, scope := range inventory {
+		members, err := w.children.Members(ctx, ref, scope)
+		if err != nil {
+			w.unread = append(w.unread, Unread{Kind: scope.GroupKind().String(), Error: err.Error()})
+		}
+		for _, member := range members {
+			child := w.visit(ctx, member.Unstructured)
+			child.ID = member.Record.ID
+			node.Children = append(node.Children, child)
+		}
+	}
+	slices.SortFunc(node.Children, func(a, b *Node) int {
+		return cmp.Or(cmp.Compare(a.ID, b.ID), cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
+	})
+	return node
+}
+
+func readiness(object *unstructured.Unstructured) Readiness {
+	if own := ReadyCondition(object); own.Reason != "" || slices.Contains(object.GetFinalizers(), profile.Finalizer()) {
+		return own
+	}
+	computed, err := kstatus.Compute(object)
+	switch {
+	case err != nil:
+		return Readiness{Ready: metav1.ConditionUnknown, Message: err.Error()}
+	case computed.Status == kstatus.CurrentStatus:
+		return Readiness{Ready: metav1.ConditionTrue}
+	}
+	return Readiness{Ready: metav1.ConditionFalse, Reason: string(computed.Status), Message: computed.Message}
+}

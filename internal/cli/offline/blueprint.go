@@ -1,0 +1,97 @@
+package offline
+
+import (
+	"context"
+	"errors"
+
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	v1 "github.com/crd-registrar/registrar/api/v1"
+	"github.com/crd-registrar/registrar/internal/builtin"
+	"github.com/crd-registrar/registrar/internal/compile"
+	"github.com/crd-registrar/registrar/internal/expr"
+	"github.com/crd-registrar/registrar/internal/manifest"
+	"github.com/crd-registrar/registrar/pkg/registration"
+)
+
+func (p *Project) addBlueprint(ctx context.Context, document *manifest.Document) {
+	blueprint := &Blueprint{Blueprint: &v1.Blueprint{}, Document: document}
+	crd := p.named[document.Object.GetName()]
+	if crd != nil && crd.blueprint == nil {
+		crd.blueprint = blueprint
+	}
+	object := p.admit(ctx, document)
+	if object == nil {
+		return
+	}
+	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(object.Stored.Object, blueprint.Blueprint); err != nil {
+		p.report(document.Errorf("", "%v", err))
+		return
+	}
+	switch {
+	case crd == nil:
+		p.report(document.Errorf("metadata.name", "a Blueprint has the name of its CRD, and no CRD %q was given with -f%s",
+			blueprint.Name, expr.Suggest(blueprint.Name, p.crdNames())))
+	case crd.broken:
+	case p.report(p.compile(blueprint, crd)...):
+		p.Blueprints = append(p.Blueprints, blueprint)
+	}
+}
+
+func (p *Project) compile(blueprint *Blueprint, crd *CRD) manifest.Problems {
+	if err := compile.CheckVersion(crd.CustomResourceDefinition, blueprint.Spec.Version); err != nil {
+		return Locate(blueprint.Document, err)
+	}
+	if blueprint.version = crd.watchedVersion(); blueprint.version == "" {
+		return manifest.Problems{blueprint.Document.Errorf("metadata.name", "the CRD serves no version: set served to true in one")}
+	}
+	program, err := compile.Compile(&blueprint.Spec, crd.CustomResourceDefinition,
+		compile.Options{Version: blueprint.version, Limits: p.options.Limits, Kinds: p.kind})
+	if err != nil {
+		return Locate(blueprint.Document, err)
+	}
+	blueprint.program = program
+	warnings := Locate(blueprint.Document, errors.Join(program.Warnings...))
+	for i := range warnings {
+		warnings[i].Warning = true
+	}
+	return warnings
+}
+
+func (c *CRD) watchedVersion() string {
+	if c.blueprint != nil && c.blueprint.Spec.Version != "" {
+		return c.blueprint.Spec.Version
+	}
+	return registration.WatchedVersion(c.CustomResourceDefinition)
+}
+
+func (p *Project) kind(gvk schema.GroupVersionKind) (compile.Kind, bool) {
+	if crd := p.kinds[gvk.GroupKind()]; crd != nil {
+		if crd.broken {
+			return compile.Kind{Namespaced: true}, true
+		}
+		return compile.KindOf(crd.CustomResourceDefinition, gvk.Version)
+	}
+	known, namespaced, found := builtin.Schema(gvk)
+	return compile.Kind{Schema: known, Namespaced: namespaced}, found
+}
+
+// Locate gives each of the errors in err the line of the field that it names.
+func Locate(document *manifest.Document, err error) manifest.Problems {
+	if err == nil {
+		return nil
+	}
+	//nolint:errorlint // A search would take a message with two causes for a list of two mistakes.
+	if list, isList := err.(interface{ Unwrap() []error }); isList && errors.As(err, new(*expr.FieldError)) {
+		var problems manifest.Problems
+		for _, inner := range list.Unwrap() {
+			problems = append(problems, Locate(document, inner)...)
+		}
+		return problems
+	}
+	if mistake, ok := errors.AsType[*expr.FieldError](err); ok {
+		return manifest.Problems{document.Errorf(mistake.Path, "%v", mistake.Err)}
+	}
+	return manifest.Problems{document.Errorf("", "%v", err)}
+}

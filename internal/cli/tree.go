@@ -1,0 +1,65 @@
+package cli
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/crd-registrar/registrar/internal/cli/cluster"
+	"github.com/crd-registrar/registrar/internal/cli/output"
+)
+
+func newTree(env *environment) *cobra.Command {
+	command := &cobra.Command{
+		Use:     "tree KIND/NAME",
+		GroupID: groupCluster,
+		Short:   "Show an object's children, and theirs",
+		Long: `Tree shows the children that an object owns, each with its resource's ID in the Blueprint and its readiness.
+Children of managed kinds are followed in turn.`,
+		Example: `  # Show what the WebApp hello stands for
+  kubectl registrar tree webapp/hello -n default`,
+		Args:              atMost(2),
+		ValidArgsFunction: env.completeObjects,
+	}
+	format := addOutputFlag(command)
+	command.RunE = func(command *cobra.Command, args []string) error {
+		kind, name, _ := strings.Cut(strings.Join(args, "/"), "/")
+		if kind == "" || name == "" || strings.Contains(name, "/") {
+			return usageError(command, "name one object as KIND/NAME")
+		}
+		client, err := env.connect()
+		if err != nil {
+			return err
+		}
+		namespace, err := env.namespace()
+		if err != nil {
+			return err
+		}
+		root, unread, err := client.Tree(command.Context(), kind, namespace, name)
+		switch {
+		case err != nil:
+			return err
+		case *format != "":
+			err = env.out.Encode(*format, root)
+		default:
+			env.out.Table(slices.Concat([]string{"NAMESPACE", "NAME", "RESOURCE"}, readinessHeadings), treeRows(root, "", ""))
+		}
+		return cmp.Or(err, env.reportUnread(unread))
+	}
+	return command
+}
+
+// treeRows draws branch before the node's own name, and trunk before its children's branches.
+func treeRows(node *cluster.Node, branch, trunk string) []output.Row {
+	rows := []output.Row{readinessRow(node.Readiness, node.Namespace, branch+node.Kind+"/"+node.Name, node.ID)}
+	for i, child := range node.Children {
+		if i < len(node.Children)-1 {
+			rows = append(rows, treeRows(child, trunk+"├─", trunk+"│ ")...)
+		} else {
+			rows = append(rows, treeRows(child, trunk+"└─", trunk+"  ")...)
+		}
+	}
+	return rows
+}

@@ -1,0 +1,40 @@
+package presence
+
+import (
+	"context"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
+	leaseclient "k8s.io/client-go/kubernetes/typed/coordination/v1"
+
+	"github.com/crd-registrar/registrar/internal/watch"
+)
+
+// Manager is one whose Lease has not run out.
+type Manager struct {
+	Lease types.NamespacedName
+	// CRDs are those whose objects it looks after.
+	CRDs sets.Set[string]
+}
+
+// LiveManagers reads the Leases once, and judges them as a manager does at first sight.
+func LiveManagers(ctx context.Context, leases leaseclient.LeaseInterface) ([]Manager, error) {
+	list, err := leases.List(ctx, metav1.ListOptions{LabelSelector: leaseLabel})
+	if err != nil {
+		return nil, err
+	}
+	var (
+		managers []Manager
+		origin   watch.Origin
+	)
+	for _, lease := range list.Items {
+		observer := Presence{peers: map[string]*peer{}}
+		observer.observe(nil, &lease, origin)
+		if seen := observer.peers[lease.Name]; seen.liveUntil.After(time.Now()) {
+			managers = append(managers, Manager{Lease: types.NamespacedName{Namespace: lease.Namespace, Name: lease.Name}, CRDs: seen.crds})
+		}
+	}
+	return managers, nil
+}
