@@ -13,23 +13,29 @@ import (
 type findings struct {
 	mistakes compile.Errors
 	notes    []*expr.FieldError
-	// refused keeps a custom type's mistake from being repeated at each use.
-	refused map[string]bool
+	// said keeps what is found in a custom type from being repeated at each use.
+	said map[string]bool
 }
 
 func (f *findings) refuse(path, format string, args ...any) {
-	mistake := expr.Errorf(path, format, args...)
-	if f.refused == nil {
-		f.refused = map[string]bool{}
-	}
-	if !f.refused[mistake.Error()] {
-		f.refused[mistake.Error()] = true
+	if mistake := expr.Errorf(path, format, args...); f.isNew(mistake) {
 		f.mistakes = append(f.mistakes, mistake)
 	}
 }
 
 func (f *findings) note(path, format string, args ...any) {
-	f.notes = append(f.notes, &expr.FieldError{Path: path, Err: fmt.Errorf(format, args...)})
+	if note := (&expr.FieldError{Path: path, Err: fmt.Errorf(format, args...)}); f.isNew(note) {
+		f.notes = append(f.notes, note)
+	}
+}
+
+func (f *findings) isNew(finding error) bool {
+	if f.said == nil {
+		f.said = map[string]bool{}
+	}
+	isNew := !f.said[finding.Error()]
+	f.said[finding.Error()] = true
+	return isNew
 }
 
 func unknown(what, name string, known []string) error {

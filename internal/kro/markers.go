@@ -49,7 +49,7 @@ var markerRules = map[string]markerRule{
 }
 
 // applyMarkers applies what follows the | of a field.
-func applyMarkers(f *field, text string) error {
+func (r *schemaReader) applyMarkers(path string, f *field, text string) error {
 	markers, err := splitMarkers(text)
 	if err != nil {
 		return err
@@ -64,6 +64,9 @@ func applyMarkers(f *field, text string) error {
 		}
 		if err := rule.apply(f, m.value); err != nil {
 			return fmt.Errorf("%s: %w", m.name, err)
+		}
+		if m.lacksQuotes {
+			r.note(path, "%s is read as %.100q; kro wants a value with spaces in double quotes", m.name, m.value)
 		}
 	}
 	return nil

@@ -7,7 +7,11 @@ import (
 	"unicode"
 )
 
-type marker struct{ name, value string }
+type marker struct {
+	name, value string
+	// lacksQuotes says that the value is several words without quotes around them.
+	lacksQuotes bool
+}
 
 // unescape leaves other backslashes alone, since patterns are full of them.
 var unescape = strings.NewReplacer(`\"`, `"`, `\\`, `\`)
@@ -30,13 +34,28 @@ func splitMarkers(text string) ([]marker, error) {
 		if err != nil {
 			return nil, fmt.Errorf("%.80s: %w", name, err)
 		}
-		value := rest[:end]
-		if len(value) >= 2 && strings.HasPrefix(value, `"`) && strings.HasSuffix(value, `"`) {
-			value = unescape.Replace(value[1 : len(value)-1])
+		m := marker{name: name, value: rest[:end]}
+		if len(m.value) >= 2 && strings.HasPrefix(m.value, `"`) && strings.HasSuffix(m.value, `"`) {
+			m.value = unescape.Replace(m.value[1 : len(m.value)-1])
+		} else if more := lengthOfWords(rest[end:]); more > 0 && end > 0 && (name == "default" || name == "description") {
+			end += more
+			m.value, m.lacksQuotes = rest[:end], true
 		}
-		markers = append(markers, marker{name: name, value: value})
+		markers = append(markers, m)
 		text = rest[end:]
 	}
+}
+
+// lengthOfWords measures the words at the start of text that cannot be meant as a marker.
+func lengthOfWords(text string) int {
+	length := 0
+	for word := range strings.FieldsSeq(text) {
+		if _, isMarker := markerRules[word]; isMarker || strings.ContainsAny(word, `=|"`) {
+			break
+		}
+		length += strings.Index(text[length:], word) + len(word)
+	}
+	return length
 }
 
 // endOfValue finds the first space outside quotes and brackets.

@@ -84,7 +84,7 @@ func (r *schemaReader) field(path string, value any) field {
 		typeName, markers, _ := strings.Cut(value, "|")
 		f, err := r.typeNamed(typeName, 0)
 		if err == nil && f.Type != "" {
-			err = applyMarkers(&f, markers)
+			err = r.applyMarkers(path, &f, markers)
 		}
 		if err != nil {
 			r.refuse(path, "%w", err)
