@@ -72,8 +72,9 @@ type RegistrationStatus struct {
 
 // ManagerStatus is one manager's view of a kind.
 type ManagerStatus struct {
-	// Name is the name of the manager's Lease.
-	Name string `json:"name"`
+	// Name and Namespace are those of the manager's Lease.
+	Name      string `json:"name"`
+	Namespace string `json:"namespace"`
 	// State is a reason of the Ready condition.
 	State string `json:"state"`
 	// +optional

@@ -233,7 +233,9 @@ spec:
                     message:
                       type: string
                     name:
-                      description: Name is the name of the manager's Lease.
+                      description: Name and Namespace are those of the manager's Lease.
+                      type: string
+                    namespace:
                       type: string
                     problems:
                       items:
@@ -259,6 +261,7 @@ spec:
                       type: string
                   required:
                   - name
+                  - namespace
                   - state
                   type: object
                 type: array

@@ -14,6 +14,7 @@ import (
 
 	v1 "github.com/crd-registrar/registrar/api/v1"
 	"github.com/crd-registrar/registrar/internal/queue"
+	"github.com/crd-registrar/registrar/internal/status"
 	"github.com/crd-registrar/registrar/internal/watch"
 	"github.com/crd-registrar/registrar/pkg/k8s"
 )
@@ -209,5 +210,5 @@ func (k *Kind) Get(key types.NamespacedName) *Object { return k.objects.Get(key)
 // List returns the cached objects, in no order.
 func (k *Kind) List() []*Object { return k.objects.List() }
 
-// HasStatusSubresource reports whether a status write leaves an object's generation as it is.
-func (k *Kind) HasStatusSubresource() bool { return k.snapshot.Load().status.Subresource }
+// StatusSchema says what the status of the kind's objects can hold. The kind is loaded.
+func (k *Kind) StatusSchema() *status.Schema { return k.snapshot.Load().status }

@@ -73,7 +73,7 @@ func (v *visit) publishWith(ctx context.Context, entry *v1.ManagerStatus, revisi
 	wanted.Blueprint = cmp.Or(revision, stored.Blueprint)
 	wanted.Managers = slices.DeleteFunc(slices.Clone(stored.Managers), func(m v1.ManagerStatus) bool {
 		// A dead manager's entry on an unlabelled CRD says that its namespaces are not released yet.
-		return m.Name == v.presence.Name() || v.crd.standing != unlabelled && !v.alive(m.Name)
+		return m.Name == v.presence.Name() || v.crd.standing != unlabelled && !v.alive(m)
 	})
 	if entry != nil {
 		wanted.Managers = append(wanted.Managers, v.settle(*entry))
@@ -100,7 +100,7 @@ func (v *visit) publishWith(ctx context.Context, entry *v1.ManagerStatus, revisi
 
 // settle finishes this manager's entry.
 func (v *visit) settle(entry v1.ManagerStatus) v1.ManagerStatus {
-	entry.Name = v.presence.Name()
+	entry.Name, entry.Namespace = v.presence.Name(), v.deps.SystemNamespace
 	stored, last := v.storedStatus(), v.ownEntry()
 	switch {
 	case v.crd.terminating && entry.State != k8s.ReasonOutOfScope:

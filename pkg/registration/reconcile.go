@@ -148,12 +148,15 @@ func (v *visit) othersAlive() bool {
 		return false
 	}
 	return slices.ContainsFunc(v.registration.Status.Managers, func(m v1.ManagerStatus) bool {
-		return m.Name != v.presence.Name() && v.alive(m.Name)
+		return m.Name != v.presence.Name() && v.alive(m)
 	})
 }
 
-func (v *visit) alive(manager string) bool {
-	left := v.presence.AliveFor(manager)
+func (v *visit) alive(manager v1.ManagerStatus) bool {
+	if manager.Namespace != v.deps.SystemNamespace {
+		return true // Its Lease is out of sight, and removing a live manager's entry would start a fight.
+	}
+	left := v.presence.AliveFor(manager.Name)
 	v.revisit(left)
 	return left > 0
 }

@@ -95,5 +95,8 @@ func (v *visit) leave(ctx context.Context) error {
 	if !v.othersAlive() && v.registration != nil {
 		v.revisit(orphanPoll)
 	}
+	if len(v.storedStatus().Managers) == 0 {
+		return nil // Its manager may have only just created it.
+	}
 	return v.publish(ctx, nil)
 }

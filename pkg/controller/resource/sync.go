@@ -32,16 +32,15 @@ func (c *controller) sync(ctx context.Context, pass *engine.Pass, binding *engin
 		return outcome{} // Its children are going, nothing can be created, and it is next itself.
 	}
 
-	req := request(pass, binding, mode.observed)
 	if mode.observed {
-		return drive(ctx, pass, binding.Driver, req)
+		return drive(ctx, pass, binding.Driver, request(pass, binding, true))
 	}
 	if binding.StateAnnotation == "" {
 		if err := pass.Claim(ctx, nil); err != nil {
 			return fails(k8s.ReasonUpdateFailed, err)
 		}
 	}
-	out := drive(ctx, pass, binding.Driver, req)
+	out := drive(ctx, pass, binding.Driver, request(pass, binding, false))
 	if errors.Is(out.err, engine.ErrStale) || errors.Is(out.err, engine.ErrRefused) {
 		return out
 	}

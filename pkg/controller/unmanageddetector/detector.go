@@ -68,9 +68,10 @@ func (d *detector) suspect(object *engine.Object) bool {
 	if object.Deleting() && !claimed {
 		return false
 	}
+	schema := d.kind.StatusSchema()
 	ready, hasReady := status.Ready(object.Unstructured)
 	observed, _ := status.Of(object.Unstructured)[status.ObservedGenerationField].(int64)
-	if observed = max(observed, ready.ObservedGeneration); observed > 0 && d.kind.HasStatusSubresource() {
+	if observed = max(observed, ready.ObservedGeneration); observed > 0 && schema.Subresource {
 		return observed < object.GetGeneration()
 	}
 
@@ -78,5 +79,6 @@ func (d *detector) suspect(object *engine.Object) bool {
 	if object.Deleting() {
 		return ready.Reason != k8s.ReasonDeleting && ready.Reason != k8s.ReasonDeleteFailed && ready.Reason != k8s.ReasonPaused
 	}
-	return !hasReady && !claimed
+	// Where a manager cannot say that it has been here, its finalizer says so.
+	return !hasReady && (schema.Shows(k8s.ReasonUpToDate) || !claimed)
 }

@@ -1,0 +1,130 @@
+package integration
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"os/exec"
+	"path/filepath"
+	"sync"
+	"testing"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/crd-registrar/registrar/internal/controlplane"
+)
+
+var managerBinary = sync.OnceValues(func() (string, error) {
+	path := filepath.Join(scratch, "manager")
+	if output, err := exec.CommandContext(context.Background(), "go", "build", "-o", path, "../../cmd/manager").CombinedOutput(); err != nil {
+		return "", fmt.Errorf("%w: %s", err, output)
+	}
+	return path, nil
+})
+
+// process is the real manager.
+type process struct {
+	*controlplane.Process
+	probes, metrics string
+}
+
+func (w *world) freeAddress() string {
+	w.Helper()
+	listener, err := (&net.ListenConfig{}).Listen(w.ctx, "tcp", "127.0.0.1:0")
+	w.must(err)
+	w.must(listener.Close())
+	return listener.Addr().String()
+}
+
+func (w *world) execute(args ...string) process {
+	w.Helper()
+	binary, err := managerBinary()
+	w.must(err)
+	p := process{probes: w.freeAddress(), metrics: w.freeAddress()}
+	p.Process, err = plane.StartProcess(binary, append([]string{
+		"--kubeconfig", plane.Kubeconfig, "--crd-selector", worldLabel + "=" + w.id, "--system-namespace", w.id + "-system",
+		"--health-probe-bind-address", p.probes, "--metrics-bind-address", p.metrics, "--metrics-secure=false",
+	}, args...)...)
+	w.must(err)
+	w.Cleanup(func() {
+		if err := p.Stop(); err != nil || w.Failed() {
+			w.Errorf("the manager ended with %v%s", err, p.LogTail())
+		}
+	})
+	w.awaitPage("http://"+p.probes+"/readyz", "ok")
+	return p
+}
+
+func (w *world) fetch(client *http.Client, url string) (string, error) {
+	request, err := http.NewRequestWithContext(w.ctx, http.MethodGet, url, http.NoBody)
+	w.must(err)
+	request.Close = true
+	response, err := client.Do(request)
+	if err != nil {
+		return "", err
+	}
+	body, err := io.ReadAll(response.Body)
+	if err = errors.Join(err, response.Body.Close()); err == nil && response.StatusCode != http.StatusOK {
+		err = errors.New(response.Status)
+	}
+	return string(body), err
+}
+
+func (w *world) awaitPage(url string, parts ...string) {
+	w.Helper()
+	w.eventually(url, func() error {
+		page, err := w.fetch(http.DefaultClient, url)
+		return errors.Join(err, lacks(page, parts...))
+	})
+}
+
+func TestTheBinaryServesProbesAndMetricsAndHandsOver(t *testing.T) {
+	w := parallel(t)
+	pprof := w.freeAddress()
+	leader := w.execute("--leader-elect", "--pprof-bind-address", pprof)
+	k := w.widgets()
+	widget := k.ready("one")
+	w.awaitPage("http://"+leader.probes+"/healthz", "ok")
+	w.awaitPage("http://"+pprof+"/debug/pprof/", "goroutine")
+	w.awaitPage("http://"+leader.metrics+"/metrics", "go_goroutines", "process_resident_memory_bytes", `registrar_kind_running{kind="`+k.name)
+
+	standby := w.execute("--leader-elect")
+	page, err := w.fetch(http.DefaultClient, "http://"+standby.metrics+"/metrics")
+	w.must(err)
+	w.equal("a standby runs kinds", lacks(page, k.name) == nil, false)
+
+	w.must(leader.Stop())
+	widget.patch("spec: {color: blue}")
+	w.configMap("one-a").awaitField("data/color", "blue")
+	leases, err := kube.CoordinationV1().Leases(w.id+"-system").List(w.ctx, metav1.ListOptions{})
+	w.must(err)
+	w.equal("Leases, one to elect and one to announce", len(leases.Items), 2)
+}
+
+func TestEachControllerRunsInAProcessOfItsOwn(t *testing.T) {
+	w := parallel(t)
+	for _, name := range []string{"resource", "deletion-defender", "unmanaged-detector"} {
+		w.execute("--leader-elect", "--controllers", name)
+	}
+	k := w.widgets()
+	widget := k.ready("one")
+	k.registration.awaitField("status/controllers", "[deletion-defender resource unmanaged-detector]")
+	widget.delete()
+	widget.awaitGone()
+	w.must(w.configMap("one-a").absent())
+}
+
+func TestSecureMetricsNeedAuthorisation(t *testing.T) {
+	w := parallel(t)
+	p := w.execute("--metrics-secure=true")
+	// The manager has made its own certificate, which nobody has signed.
+	client := &http.Client{Transport: &http.Transport{TLSClientConfig: &tls.Config{InsecureSkipVerify: true}}}
+	w.eventually("a refusal", func() error {
+		_, err := w.fetch(client, "https://"+p.metrics+"/metrics")
+		return lacks(fmt.Sprint(err), "401")
+	})
+}
