@@ -37,15 +37,15 @@ type storedInventory struct {
 // rebuilt. One from a later release is an error, since overwriting it could lose children.
 func ParseInventory(annotation string) (inventory Inventory, found bool, err error) {
 	var stored storedInventory
-	malformed := json.Unmarshal([]byte(annotation), &stored) != nil
+	wellFormed := json.Unmarshal([]byte(annotation), &stored) == nil
 	if stored.Version > inventoryVersion {
 		return nil, false, fmt.Errorf("the annotation %s has format %d, and this release reads up to %d: upgrade the manager",
 			k8s.InventoryAnnotation, stored.Version, inventoryVersion)
 	}
-	if malformed || stored.Version != inventoryVersion {
-		return nil, false, nil
+	if found = wellFormed && stored.Version == inventoryVersion; found {
+		inventory = inventory.With(slices.DeleteFunc(stored.Scopes, func(s Scope) bool { return !s.valid() })...)
 	}
-	return Inventory(nil).With(slices.DeleteFunc(stored.Scopes, func(s Scope) bool { return !s.valid() })...), true, nil
+	return inventory, found, nil
 }
 
 // valid keeps what a tenant wrote from becoming part of a URL.

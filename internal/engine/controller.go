@@ -215,12 +215,12 @@ func (k *Kind) work(t task) queue.Outcome {
 
 // WithReconcileTimeout bounds one reconcile, with a cause that prints the limit.
 func (e *Engine) WithReconcileTimeout(ctx context.Context) (context.Context, context.CancelFunc) {
-	return context.WithTimeoutCause(ctx, e.Deps.ReconcileTimeout, reconcileTimeout(e.Deps.ReconcileTimeout))
+	return context.WithTimeoutCause(ctx, e.Deps.ReconcileTimeout, timeLimitError(e.Deps.ReconcileTimeout))
 }
 
-type reconcileTimeout time.Duration
+type timeLimitError time.Duration
 
-func (limit reconcileTimeout) Error() string {
+func (limit timeLimitError) Error() string {
 	return fmt.Sprintf("the reconcile took longer than the limit of %s (--reconcile-timeout)", time.Duration(limit))
 }
 

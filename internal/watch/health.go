@@ -91,7 +91,7 @@ func (f *feed[T]) probe() error {
 func (f *feed[T]) failed(err error) {
 	f.informer.mu.Lock()
 	news := f.trouble.err == nil || f.trouble.err.Error() != err.Error()
-	news = news && !(f.trouble.diagnosed && apierrors.IsTooManyRequests(err))
+	news = news && (!f.trouble.diagnosed || !apierrors.IsTooManyRequests(err))
 	if news {
 		f.trouble.err, f.trouble.diagnosed = err, false
 	}

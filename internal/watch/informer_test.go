@@ -20,7 +20,7 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	utilruntime.ErrorHandlers = nil // One of them compares the fake clock with the real one, and sleeps the difference.
+	utilruntime.ErrorHandlers = nil //nolint:reassign // One of them compares the fake clock with the real one, and sleeps the difference.
 	goleak.VerifyTestMain(m)
 }
 

@@ -63,7 +63,7 @@ func (r *ReconcileRegistration) loading(crd *apiextensionsv1.CustomResourceDefin
 func (v *visit) setRun(run *run) {
 	v.mu.Lock()
 	defer v.mu.Unlock()
-	v.record.run = run
+	v.run = run
 }
 
 // advance stops, starts or reloads the kind. It is not settled while reconciles drain; their end wakes the name.
