@@ -3,12 +3,15 @@ package manifest
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
 	yamlv3 "go.yaml.in/yaml/v3"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/crd-registrar/registrar/internal/expr"
 )
 
 // Document is one object, with an apiVersion, a kind and a name, and where it was written.
@@ -50,13 +53,28 @@ func (d *Document) checkIdentity() Problems {
 		case value != nil && !isString:
 			problems = append(problems, d.Errorf(path, "must be a string, and YAML reads it as %v; put it in quotes", value))
 		case text == "" && path != "metadata.namespace":
-			problems = append(problems, d.Errorf(path, "is required"))
+			problems = append(problems, d.missing(path))
 		}
 	}
 	if _, err := schema.ParseGroupVersion(d.Object.GetAPIVersion()); err != nil {
 		problems = append(problems, d.Errorf("apiVersion", "must be VERSION or GROUP/VERSION, as in apps/v1"))
 	}
 	return problems
+}
+
+// missing blames a misspelling of the field where there is one.
+func (d *Document) missing(path string) Problem {
+	fields, prefix := d.Object.Object, ""
+	for step := range strings.SplitSeq(path, ".") {
+		for _, name := range slices.Sorted(maps.Keys(fields)) {
+			if _, present := fields[step]; !present && expr.Suggest(name, []string{step}) != "" {
+				return d.Errorf(prefix+name, "unknown field%s", expr.Suggest(name, []string{step}))
+			}
+		}
+		fields, _ = fields[step].(map[string]any)
+		prefix += step + "."
+	}
+	return d.Errorf(path, "is required")
 }
 
 // Problem is a mistake or a warning.

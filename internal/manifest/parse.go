@@ -8,8 +8,6 @@ import (
 	"fmt"
 	"io"
 	"path/filepath"
-	"regexp"
-	"strconv"
 	"strings"
 
 	yamlv3 "go.yaml.in/yaml/v3"
@@ -18,8 +16,6 @@ import (
 	utilyaml "k8s.io/apimachinery/pkg/util/yaml"
 	"sigs.k8s.io/yaml"
 )
-
-var yamlErrorPrefix = regexp.MustCompile(`^yaml: (?:unmarshal errors:\s+)?(?:line (\d+): )?`)
 
 // parser gathers what one file holds.
 type parser struct {
@@ -119,32 +115,14 @@ func (p *parser) parseYAMLDocument(chunk []byte, linesBefore int) {
 		}
 	}
 	if !errors.Is(err, io.EOF) {
-		p.refuseYAML(err, linesBefore)
+		line, message := explainYAML(chunk, err)
+		p.refuse(linesBefore+line, "invalid YAML: %s", message)
 		return
 	}
 	if len(document.Content) > 0 {
 		shiftLines(&document, linesBefore)
 		p.add(raw, document.Content[0])
 	}
-}
-
-func (p *parser) refuseYAML(err error, linesBefore int) {
-	line, message := 1, err.Error()
-	if match := yamlErrorPrefix.FindStringSubmatch(message); match != nil {
-		message = message[len(match[0]):]
-		if number, err := strconv.Atoi(match[1]); err == nil {
-			line = number
-		}
-	}
-	switch {
-	case strings.Contains(message, "cannot start any token"), strings.Contains(message, "tab character"):
-		message += "; indent with spaces, and quote a value that starts with a symbol"
-	case strings.Contains(message, "mapping values are not allowed"):
-		message += `; check the indentation, and quote a value that holds ": "`
-	case strings.Contains(message, "expected ',' or"):
-		message += "; inside { } and [ ], quote a value that holds ${…}"
-	}
-	p.refuse(linesBefore+line, "invalid YAML: %s", message)
 }
 
 func (p *parser) add(raw []byte, root *yamlv3.Node) {

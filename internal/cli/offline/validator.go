@@ -146,7 +146,9 @@ func fieldProblems(document *manifest.Document, mistakes field.ErrorList) manife
 	var problems manifest.Problems
 	for _, mistake := range mistakes {
 		brief := *mistake
-		brief.Detail = strings.TrimPrefix(brief.Detail, brief.Field+" in body ")
+		if _, after, found := strings.Cut(brief.Detail, " in body "); found {
+			brief.Detail = after
+		}
 		// The value may be a whole schema, and the line shows it anyway.
 		switch reflect.ValueOf(brief.BadValue).Kind() {
 		case reflect.Map, reflect.Slice, reflect.Struct, reflect.Pointer:
@@ -156,7 +158,7 @@ func fieldProblems(document *manifest.Document, mistakes field.ErrorList) manife
 		}
 		message := brief.ErrorBody()
 		if brief.Type == field.ErrorTypeTypeInvalid {
-			message = brief.Detail
+			message = strings.Replace(brief.Detail, `: "`, `, not "`, 1)
 		}
 		problems = append(problems, document.Errorf(strings.TrimPrefix(brief.Field, "<nil>"), "%s", message))
 	}
