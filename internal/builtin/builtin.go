@@ -5,6 +5,7 @@ package builtin
 
 import (
 	"reflect"
+	"slices"
 	"strings"
 	"sync"
 
@@ -88,3 +89,15 @@ func Schema(gvk schema.GroupVersionKind) (s *apiextensionsv1.JSONSchemaProps, na
 
 // IsGroup reports whether Kubernetes itself serves an API group.
 func IsGroup(group string) bool { return groups().Has(group) }
+
+// Kinds returns the names of the built-in kinds of one version of a group, sorted.
+func Kinds(version schema.GroupVersion) []string {
+	var names []string
+	for gvk := range goTypes() {
+		if gvk.GroupVersion() == version {
+			names = append(names, gvk.Kind)
+		}
+	}
+	slices.Sort(names)
+	return names
+}

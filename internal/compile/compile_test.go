@@ -25,21 +25,37 @@ spec:
         type: object
         properties:
           spec: {type: object, properties: {replicas: {type: integer}}}
-          status: {type: object, properties: {url: {type: string}, any: {x-kubernetes-preserve-unknown-fields: true}}}
+          status:
+            type: object
+            properties:
+              url: {type: string}
+              any: {x-kubernetes-preserve-unknown-fields: true}
+              conditions:
+                type: array
+                items: {type: object, properties: {type: {type: string, enum: [Ready, Up]}, status: {type: string}}}
   - name: empty
     schema: {openAPIV3Schema: {type: object}}
   - name: open
     schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}
 `
 
-func compileDocument(t testing.TB, version, blueprint string, limits controller.Limits) (*compile.Program, error) {
+func parse[T any](t testing.TB, document string) *T {
 	t.Helper()
-	var crd apiextensionsv1.CustomResourceDefinition
-	var spec v1.BlueprintSpec
-	if err := errors.Join(yaml.Unmarshal([]byte(crdDocument), &crd), yaml.Unmarshal([]byte(blueprint), &spec)); err != nil {
+	value := new(T)
+	if err := yaml.Unmarshal([]byte(document), value); err != nil {
 		t.Fatal(err)
 	}
-	return compile.Blueprint(&spec, &crd, version, limits)
+	return value
+}
+
+func testCRD(t testing.TB) *apiextensionsv1.CustomResourceDefinition {
+	t.Helper()
+	return parse[apiextensionsv1.CustomResourceDefinition](t, crdDocument)
+}
+
+func compileDocument(t testing.TB, version, blueprint string, limits controller.Limits) (*compile.Program, error) {
+	t.Helper()
+	return compile.Compile(parse[v1.BlueprintSpec](t, blueprint), testCRD(t), compile.Options{Version: version, Limits: limits})
 }
 
 func withTemplate(template string) string {
@@ -47,13 +63,13 @@ func withTemplate(template string) string {
 }
 
 func withField(value string) string {
-	return withTemplate(fmt.Sprintf("{apiVersion: v1, kind: Pod, metadata: {name: a}, spec: {field: %q}}", value))
+	return withTemplate(fmt.Sprintf("{apiVersion: v1, kind: Widget, metadata: {name: a}, spec: {field: %q}}", value))
 }
 
 func withIDs(ids ...string) string {
 	document := "resources:\n"
 	for _, id := range ids {
-		document += fmt.Sprintf("- {id: %q, template: {apiVersion: v1, kind: Pod, metadata: {name: a}}}\n", id)
+		document += fmt.Sprintf("- {id: %q, template: {apiVersion: v1, kind: Widget, metadata: {name: a}}}\n", id)
 	}
 	return document
 }
@@ -70,10 +86,10 @@ func TestAccepted(t *testing.T) {
 	for _, c := range []struct{ version, blueprint string }{
 		{"v1", withIDs("namespace", "self", "_1")},
 		{"v1", withField("${self.status.url + self.kind + self.metadata.uid + self.metadata.labels['a']}")},
-		{"v1", withTemplate(`{apiVersion: v1, kind: Pod, metadata: {name: a, uid: "${"}, status: {a: "${"}}`)},
+		{"v1", withTemplate(`{apiVersion: v1, kind: Widget, metadata: {name: a, uid: "${"}, status: {a: "${"}}`)},
 		{"v1", withStatus("null")},
 		{"v1", statusReading("[self.spec, self.metadata, resources.app]")},
-		{"v1", statusReading("[resources.login.metadata.name, resources.?login['type']]")},
+		{"v1", statusReading("[resources.login.metadata.name, resources.?login.type]")},
 		{"v1", statusReading("has(resources.login) && resources.?login.hasValue()")},
 		{"empty", withField("${self.metadata.name}")},
 		{"open", withField("${self.spec.anything[0]}")},
@@ -88,27 +104,27 @@ func TestAccepted(t *testing.T) {
 func TestRefused(t *testing.T) {
 	const (
 		template = "spec.resources[app].template"
-		secret   = "spec.status.any: resources.login is a Secret"
+		secret   = "spec.status.any: this is computed from a Secret's value"
 		feedback = "spec.status.any: status cannot read self.status"
 	)
 	for _, c := range []struct{ version, blueprint, want string }{
 		{"v1", withTemplate("[]"), template + ": must be an object"},
 		{"v1", withTemplate("null"), template + ": must be an object"},
-		{"v1", withTemplate("{kind: Pod, metadata: {name: a}}"), template + ".apiVersion: is required"},
-		{"v1", withTemplate("{apiVersion: a/b/c, kind: Pod, metadata: {name: a}}"), `"a/b/c" is neither`},
-		{"v1", withTemplate("{apiVersion: apps/, kind: Pod, metadata: {name: a}}"), `"apps/" is neither`},
+		{"v1", withTemplate("{kind: Widget, metadata: {name: a}}"), template + ".apiVersion: is required"},
+		{"v1", withTemplate("{apiVersion: a/b/c, kind: Widget, metadata: {name: a}}"), `"a/b/c" is neither`},
+		{"v1", withTemplate("{apiVersion: apps/, kind: Widget, metadata: {name: a}}"), `"apps/" is neither`},
 		{"v1", withTemplate(`{apiVersion: v1, kind: "${a}", metadata: {name: a}}`), template + ".kind: must be literal"},
-		{"v1", withTemplate("{apiVersion: v1, kind: Pod}"), template + ".metadata.name: is required"},
-		{"v1", withTemplate(`{apiVersion: v1, kind: Pod, metadata: "${self.metadata}"}`), ".metadata: must be an object"},
-		{"v1", withTemplate("{apiVersion: v1, kind: Pod, metadata: {generateName: a}}"), ".generateName: is not supported"},
+		{"v1", withTemplate("{apiVersion: v1, kind: Widget}"), template + ".metadata.name: is required"},
+		{"v1", withTemplate(`{apiVersion: v1, kind: Widget, metadata: "${self.metadata}"}`), ".metadata: must be an object"},
+		{"v1", withTemplate("{apiVersion: v1, kind: Widget, metadata: {generateName: a}}"), ".generateName: is not supported"},
 
 		{"v1", withIDs("my-app"), `spec.resources[0].id: "my-app" is not usable`},
 		{"v1", withIDs("in"), "is a CEL keyword"},
-		{"v1", withIDs("a", "b", "a"), `spec.resources[2].id: "a" is already the ID of spec.resources[0]`},
+		{"v1", withIDs("a", "b", "a"), `spec.resources[2].id: "a" is already the ID of an earlier one`},
 		{"v1", withIDs("a", "b", "c", "d"), "4 resources are over the limit of 3; raise it with --max-children"},
 
 		{"v1", withField("${self.spec.replica}"), template + `.spec.field: ${self.spec.replica}: self.spec has no field "replica"; did you mean "replicas"?`},
-		{"v1", withField("${resources.app}"), "resources is available only in status"},
+		{"v1", withField("${resources.app}"), "spec.resources[app]: is part of a cycle: resources.app -> resources.app"},
 		{"v1", withField("${self.metadata.resourceVersion}"), `has no field "resourceVersion"`},
 		{"open", withField("${self.metadata.finalizers}"), `has no field "finalizers"`},
 		{"empty", withField("${self.spec}"), `self has no field "spec"`},
@@ -117,8 +133,8 @@ func TestRefused(t *testing.T) {
 		{"v1", withStatus("{conditions: []}"), "spec.status.conditions: is reserved"},
 		{"open", withStatus("{observedGeneration: 1}"), "is reserved"},
 		{"open", withStatus("{checkpoint: a}"), "is reserved"},
-		{"v1", withStatus("{uri: a}"), `spec.status.uri: the CRD's schema has no such field, so it would be pruned; did you mean "url"?`},
-		{"empty", withStatus("{url: a}"), "spec.status.url: the CRD's schema has no such field"},
+		{"v1", withStatus("{uri: a}"), `spec.status.uri: the schema has no such field; did you mean "url"?`},
+		{"empty", withStatus("{url: a}"), "spec.status.url: the schema has no such field"},
 		{"v1", withStatus(`{url: "${self.spec.replicas}"}`), "spec.status.url: this is an integer"},
 		{"v1", statusReading("resources.ap.spec"), `resources has no field "ap"; did you mean "app"?`},
 		{"v1", statusReading("self.status.url + self.status.url"), feedback},
@@ -128,9 +144,9 @@ func TestRefused(t *testing.T) {
 		{"open", statusReading("self.metadata.generation"), "no status subresource"},
 		{"v1", statusReading("resources.login.data.password"), secret},
 		{"v1", statusReading("resources.login"), secret},
-		{"v1", statusReading("resources.login['da' + 'ta']"), secret},
+		{"v1", statusReading("dyn(resources.login)['da' + 'ta']"), secret},
 		{"v1", statusReading("resources.?login.optMap(s, s.data)"), secret},
-		{"v1", statusReading("dyn(resources)['login']"), secret},
+		{"v1", statusReading("dyn(resources)['login']"), "resources cannot be used as a whole"},
 		{"v1", statusReading("[1].map(resources, .resources.login.data)"), secret},
 	} {
 		_, err := compileDocument(t, c.version, c.blueprint, controller.Limits{Children: 3})
@@ -152,22 +168,12 @@ func TestManyMistakesGiveOneBoundedStableLine(t *testing.T) {
 	for i := range 30 {
 		fmt.Fprintf(&fields, `, f%02d: "${self.\n%s}"`, i, strings.Repeat("x", 5000))
 	}
-	blueprint := withTemplate("{apiVersion: v1, kind: Pod, metadata: {name: a}" + fields.String() + "}")
+	blueprint := withTemplate("{apiVersion: v1, kind: Widget, metadata: {name: a}" + fields.String() + "}")
 	_, first := compileDocument(t, "v1", blueprint, controller.Limits{})
 	_, second := compileDocument(t, "v1", blueprint, controller.Limits{})
 	message := fmt.Sprint(first)
 	if !strings.HasPrefix(message, "spec.resources[app].template.f00: ") || !strings.HasSuffix(message, "and 20 more") ||
 		len(message) > 4096 || strings.Contains(message, "\n") || message != fmt.Sprint(second) {
 		t.Errorf("got %v\nthen %v", first, second)
-	}
-}
-
-func BenchmarkBlueprint(b *testing.B) {
-	blueprint := withField("${self.metadata.name}-${self.spec.replicas + 1}")
-	b.ReportAllocs()
-	for b.Loop() {
-		if _, err := compileDocument(b, "v1", blueprint, controller.Limits{}); err != nil {
-			b.Fatal(err)
-		}
 	}
 }

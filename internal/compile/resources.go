@@ -1,121 +1,172 @@
 package compile
 
 import (
-	"fmt"
-	"regexp"
+	"maps"
 	"slices"
 
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/util/json"
 
 	v1 "github.com/crd-registrar/registrar/api/v1"
 	"github.com/crd-registrar/registrar/internal/expr"
 )
 
 var (
-	validID = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]{0,62}$`)
-	// CEL's other reserved words, such as namespace, may follow a dot.
-	keywords = []string{"true", "false", "null", "in"}
 	// serverMetadata comes with a manifest pasted from kubectl get, and would make an apply fail.
 	serverMetadata = []string{
 		"uid", "resourceVersion", "generation", "managedFields", "selfLink",
 		"creationTimestamp", "deletionTimestamp", "deletionGracePeriodSeconds",
 	}
+	// Deleting one of these deletes data, or other objects.
+	neverRecreated = []schema.GroupKind{
+		{Kind: "Namespace"}, {Kind: "PersistentVolume"}, {Kind: "PersistentVolumeClaim"},
+		{Group: "apiextensions.k8s.io", Kind: "CustomResourceDefinition"},
+	}
 )
 
-func (c *compilation) compileResources(resources []v1.Resource) {
-	compiler := expr.NewCompiler(expr.Scope{
-		Variables: func() map[string]*expr.Shape {
-			return map[string]*expr.Shape{selfVariable: c.selfShape()}
-		},
-		Unavailable: map[string]string{resourcesVariable: "resources is available only in status, not in a template"},
-		CostLimit:   c.program.Limits.ExpressionCost,
-	})
-	firstUse := map[string]int{}
-	for i, source := range resources {
-		resource := Resource{ID: source.ID}
-		position := fmt.Sprintf("spec.resources[%d]", i)
-		path := position
-		switch first, isTaken := firstUse[source.ID]; {
-		case !validID.MatchString(source.ID):
-			c.refuse(position+".id", "%.80q is not usable in expressions; "+
-				"use up to 63 letters, digits and underscores, and no digit first", source.ID)
-		case slices.Contains(keywords, source.ID):
-			c.refuse(position+".id", "%q is a CEL keyword; choose another ID", source.ID)
-		case isTaken:
-			c.refuse(position+".id", "%q is already the ID of spec.resources[%d]", source.ID, first)
-		default:
-			firstUse[source.ID] = i
-			path = resource.Path()
+// resourceNode is a resource while it is compiled.
+type resourceNode struct {
+	*node
+	source *v1.Resource
+	kind   *knownKind
+	// compiler also knows item and index, if there is a forEach.
+	compiler *expr.Compiler
+}
+
+func (c *compilation) declareResources(spec *v1.BlueprintSpec) []*resourceNode {
+	resources := make([]*resourceNode, len(spec.Resources))
+	for i := range spec.Resources {
+		source := &spec.Resources[i]
+		r := &resourceNode{node: c.declareItem(ResourcesVariable, source.ID, i), source: source, kind: unknownKind, compiler: c.compiler}
+		r.resource = &Resource{
+			ID: source.ID, DependsOn: slices.Clone(source.DependsOn), AllowCrossNamespace: source.AllowCrossNamespace,
+			Recreate: source.Recreate, RunOnce: source.RunOnce, Shared: source.Shared,
 		}
-		c.compileTemplate(compiler, path+".template", &source.Template, &resource)
-		c.program.Resources = append(c.program.Resources, &resource)
+		r.compile = func() {
+			c.compileResource(r)
+			c.checkLifecycle(r, spec.DeletionPolicy)
+		}
+		r.describe = func() expr.Value { return r.value(source.ForEach != "") }
+		resources[i] = r
+	}
+	return resources
+}
+
+func (r *resourceNode) value(isList bool) expr.Value {
+	r.resource.conversions = r.kind.conversions()
+	flow := expr.FlowOf(expr.FromChild)
+	if t := r.resource.Template; t != nil {
+		flow = flow.Join(t.Flow().Only(expr.FromSecret))
+	}
+	return liveValue(r.resource.GVK, r.kind, flow, isList)
+}
+
+func (c *compilation) compileResource(r *resourceNode) {
+	resource := r.resource
+	c.readDependsOn(r)
+	if r.source.When != "" {
+		resource.When = c.enforce(c.keep(c.compiler.CompileWhole(r.path+".when", r.source.When, expr.Boolean)), noPassword)
+	}
+	if r.source.ForEach != "" {
+		resource.ForEach = c.enforce(c.keep(c.compiler.CompileWhole(r.path+".forEach", r.source.ForEach, expr.List)), noPassword)
+		r.compiler = c.compiler.With(map[string]expr.Value{ItemVariable: resource.ForEach.Item(), IndexVariable: {Shape: integerShape}})
+	}
+	c.compileTemplate(r)
+
+	c.link(r.node, resource.When, resource.ForEach, resource.Template)
+	resource.Needs = slices.Sorted(maps.Keys(r.needs))
+	for _, needed := range r.needs {
+		resource.Rank = max(resource.Rank, needed.resource.Rank+1)
+	}
+	c.program.Resources = append(c.program.Resources, resource)
+}
+
+func (c *compilation) readDependsOn(r *resourceNode) {
+	for i, id := range r.source.DependsOn {
+		target := c.named[ResourcesVariable][id]
+		if target == nil {
+			c.refuse(expr.ItemPath(r.path+".dependsOn", i), "no resource has the ID %.80q%s",
+				id, expr.Hint(id, slices.Sorted(maps.Keys(c.named[ResourcesVariable]))))
+		} else if c.visit(target) {
+			r.need(target)
+		}
 	}
 }
 
-func (c *compilation) compileTemplate(compiler *expr.Compiler, path string, raw *runtime.RawExtension, resource *Resource) {
-	manifest, ok := decode(raw).(map[string]any)
+func (c *compilation) compileTemplate(r *resourceNode) {
+	path, resource := r.path+".template", r.resource
+	manifest, ok := decode(&r.source.Template).(map[string]any)
 	if !ok {
 		c.refuse(path, "must be an object with apiVersion, kind and metadata.name")
 		return
 	}
-	resource.GVK = c.readGVK(path, manifest)
-	c.prepareMetadata(path+".metadata", manifest["metadata"])
+	resource.GVK, r.kind = c.readKind(path, manifest["apiVersion"], manifest["kind"], resource.AllowCrossNamespace)
+	manifest["apiVersion"], manifest["kind"] = resource.GVK.ToAPIVersionAndKind()
+	c.prepareMetadata(path+".metadata", manifest)
 	delete(manifest, "status")
 
-	template, mistakes := compiler.Compile(path, manifest, resource.IsSecret())
-	resource.Template = template
-	c.mistakes = append(c.mistakes, mistakes...)
+	t := c.keep(r.compiler.Compile(path, manifest, resource.IsSecret()))
+	if resource.IsSecret() {
+		t.KeepBytes("stringData")
+	}
+	resource.Template = t
+	c.enforceAndFit(t, r.kind.written, c.readSetOnce(r), noSecretInMetadata)
 }
 
-// decode returns a JSON value, or an error as a value of no JSON type. That error could quote a Secret.
-func decode(raw *runtime.RawExtension) any {
-	encoded, err := raw.MarshalJSON()
-	if err != nil {
-		return err
-	}
-	var value any
-	if err := json.Unmarshal(encoded, &value); err != nil {
-		return err
-	}
-	return value
-}
-
-func (c *compilation) readGVK(path string, manifest map[string]any) schema.GroupVersionKind {
-	apiVersion := c.readLiteral(path, manifest, "apiVersion")
-	groupVersion, err := schema.ParseGroupVersion(apiVersion)
-	if apiVersion != "" && (err != nil || groupVersion.Version == "") {
-		c.refuse(path+".apiVersion", "%.80q is neither a version, such as v1, nor a group/version, such as apps/v1", apiVersion)
-	}
-	return groupVersion.WithKind(c.readLiteral(path, manifest, "kind"))
-}
-
-func (c *compilation) readLiteral(path string, manifest map[string]any, field string) string {
-	text, _ := manifest[field].(string)
-	switch {
-	case text == "":
-		c.refuse(path+"."+field, "is required, as a string")
-	case !expr.IsLiteral(text):
-		c.refuse(path+"."+field, "must be literal, not an expression")
-		delete(manifest, field) // One mistake, one message.
-		return ""
-	}
-	return text
-}
-
-func (c *compilation) prepareMetadata(path string, value any) {
-	metadata, ok := value.(map[string]any)
-	if !ok && value != nil {
+func (c *compilation) prepareMetadata(path string, manifest map[string]any) {
+	metadata, ok := manifest["metadata"].(map[string]any)
+	if !ok && manifest["metadata"] != nil {
 		c.refuse(path, "must be an object with a name; its fields may be expressions")
+		delete(manifest, "metadata") // One mistake, one message.
 		return
 	}
 	if metadata["generateName"] != nil {
 		c.refuse(path+".generateName", "is not supported, since a child must be found again by its name; set metadata.name")
 	} else if name, _ := metadata["name"].(string); name == "" {
 		c.refuse(path+".name", "is required, as a string")
+		delete(metadata, "name")
 	}
 	for _, field := range serverMetadata {
 		delete(metadata, field)
+	}
+}
+
+func (c *compilation) checkLifecycle(r *resourceNode, blueprintPolicy v1.DeletionPolicy) {
+	source := r.source
+	if source.Shared {
+		for _, other := range []struct {
+			field string
+			isSet bool
+		}{
+			{"recreate", source.Recreate}, {"runOnce", source.RunOnce},
+			{"setOnce", len(source.SetOnce) > 0}, {"deletionPolicy", source.DeletionPolicy != ""},
+		} {
+			if other.isSet {
+				c.refuse(r.path+"."+other.field, "cannot go with shared: a shared child is never changed or deleted")
+			}
+		}
+		return
+	}
+	switch {
+	case !source.Recreate:
+	case slices.Contains(neverRecreated, r.resource.GVK.GroupKind()):
+		c.refuse(r.path+".recreate", "a %s is never recreated, since what it holds would be lost", r.resource.GVK.Kind)
+	case source.DeletionPolicy.Is(v1.DeletionPolicyAbandon) || blueprintPolicy.Is(v1.DeletionPolicyAbandon):
+		c.refuse(r.path+".recreate", "deletes the child, which deletionPolicy: abandon forbids")
+	}
+}
+
+// compileReadyWhen comes after all resources. It may refer to any, its own too, without ordering them.
+func (c *compilation) compileReadyWhen(r *resourceNode) {
+	if r.source.ReadyWhen == "" {
+		return
+	}
+	path := r.path + ".readyWhen"
+	compiler := r.compiler.With(map[string]expr.Value{ChildVariable: r.value(false)})
+	r.resource.ReadyWhen = c.enforce(c.keep(compiler.CompileWhole(path, r.source.ReadyWhen, expr.Boolean)), noPassword)
+
+	readiness := &node{needs: map[string]*node{}}
+	c.link(readiness, r.resource.ReadyWhen)
+	if blocker := readiness.blocker(r.name, map[*node]bool{r.node: true}); blocker != nil {
+		c.refuse(path, "is part of a cycle: it needs resources.%s, which is not created until resources.%s is ready", blocker.name, r.name)
 	}
 }

@@ -5,20 +5,35 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/crd-registrar/registrar/internal/expr"
 	"github.com/crd-registrar/registrar/pkg/k8s"
 )
 
+// The variables of a Blueprint's expressions.
 const (
-	selfVariable      = "self"
-	resourcesVariable = "resources"
+	SelfVariable      = "self"
+	BuiltinVariable   = "builtin"
+	LocalsVariable    = "locals"
+	InputsVariable    = "inputs"
+	ResourcesVariable = "resources"
+	ItemVariable      = "item"
+	IndexVariable     = "index"
+	ChildVariable     = "child"
 )
 
 var (
 	stringShape    = &expr.Shape{Kind: expr.String}
+	integerShape   = &expr.Shape{Kind: expr.Integer}
 	stringMapShape = &expr.Shape{Kind: expr.Map, Element: stringShape}
+
+	builtinShape = &expr.Shape{Kind: expr.Object, Fields: map[string]*expr.Shape{
+		"namespace": {Kind: expr.Object, Fields: map[string]*expr.Shape{
+			"name": stringShape, "labels": stringMapShape, "annotations": stringMapShape,
+		}},
+	}}
 
 	// metadataShape leaves out what the manager's own writes change, since a child made from that would never settle.
 	metadataShape = &expr.Shape{Kind: expr.Object, Fields: map[string]*expr.Shape{
@@ -26,7 +41,7 @@ var (
 		"namespace":         stringShape,
 		"uid":               stringShape,
 		"creationTimestamp": stringShape,
-		"generation":        {Kind: expr.Integer},
+		"generation":        integerShape,
 		"labels":            stringMapShape,
 		"annotations":       stringMapShape,
 	}}
@@ -47,36 +62,56 @@ func rootShape(version *apiextensionsv1.CustomResourceDefinitionVersion) *expr.S
 	return root
 }
 
-// selfShape declares self, and from then on the Program keeps its shape.
-func (c *compilation) selfShape() *expr.Shape {
+func (c *compilation) scope() expr.Scope {
+	const inForEach = " is available only in the template and readyWhen of a resource with forEach"
+	return expr.Scope{
+		Variables:   c.variables,
+		Directories: c.directories,
+		Unavailable: map[string]string{
+			ItemVariable:    ItemVariable + inForEach,
+			IndexVariable:   IndexVariable + inForEach,
+			ChildVariable:   "child is available only in readyWhen",
+			BuiltinVariable: "builtin.namespace is not available, since the kind is cluster-scoped",
+		},
+		CostLimit: c.program.Limits.ExpressionCost,
+	}
+}
+
+// variables is called at the first expression, and from then on the Program keeps the shape of self.
+func (c *compilation) variables() map[string]*expr.Shape {
 	c.program.self = c.rootShape()
-	return c.program.self
+	variables := map[string]*expr.Shape{SelfVariable: c.program.self}
+	if c.namespaced {
+		variables[BuiltinVariable] = builtinShape
+	}
+	return variables
 }
 
-func (c *compilation) resourcesShape() *expr.Shape {
-	shape := &expr.Shape{Kind: expr.Object, Fields: map[string]*expr.Shape{}}
-	for _, resource := range c.program.Resources {
-		shape.Fields[resource.ID] = &expr.Shape{Kind: expr.Any}
+// Variables returns self and builtin, as far as expressions read them. It changes neither argument.
+// Without a namespace, builtin.namespace has only its name.
+func (p *Program) Variables(object *unstructured.Unstructured, namespace metav1.Object) expr.Variables {
+	variables := expr.Variables{}
+	if p.self != nil {
+		self, metadata := withVisibleMetadata(object)
+		maps.DeleteFunc(metadata, func(name string, _ any) bool { return metadataShape.Field(name) == nil })
+		variables[SelfVariable] = p.self.Conform(self)
 	}
-	return shape
-}
-
-// Variables returns what the Program's expressions see of an object and of its live children, which are given by ID.
-// It changes neither.
-func (p *Program) Variables(object *unstructured.Unstructured, live map[string]*unstructured.Unstructured) expr.Variables {
-	if p.self == nil {
-		return nil
-	}
-	self, metadata := withVisibleMetadata(object)
-	maps.DeleteFunc(metadata, func(name string, _ any) bool { return metadataShape.Field(name) == nil })
-
-	resources := make(map[string]any, len(live))
-	for id, child := range live {
-		if child != nil {
-			resources[id], _ = withVisibleMetadata(child)
+	if p.ReadsNamespace {
+		shown := &unstructured.Unstructured{}
+		shown.SetName(object.GetNamespace())
+		if namespace != nil {
+			shown.SetLabels(namespace.GetLabels())
+			shown.SetAnnotations(namespace.GetAnnotations())
 		}
+		_, metadata := withVisibleMetadata(shown)
+		variables[BuiltinVariable] = map[string]any{"namespace": metadata}
 	}
-	return expr.Variables{selfVariable: p.self.Conform(self), resourcesVariable: resources}
+	return variables
+}
+
+func view(object *unstructured.Unstructured, conversions *expr.Shape) any {
+	content, _ := withVisibleMetadata(object)
+	return conversions.Conform(content)
 }
 
 // withVisibleMetadata returns a shallow copy of an object, and that copy's own metadata,

@@ -1,11 +1,13 @@
 // Package expr compiles JSON values whose strings hold ${…} CEL expressions, and fills them in.
 //
 // Results are placed into the parsed value and never scanned again, so no input can become structure or code.
-// The same input always gives the same output, and the same error.
+// The same input always gives the same output, and the same error, but for random.password.
 package expr
 
 import (
 	"fmt"
+	"maps"
+	"slices"
 	"sync"
 
 	"github.com/google/cel-go/cel"
@@ -36,6 +38,7 @@ var baseEnv = sync.OnceValues(func() (*cel.Env, error) {
 		library.IP(),
 		library.CIDR(),
 		library.SemverLib(library.SemverVersion(1)),
+		cel.Lib(kroLibrary{}),
 		orderedFunction(),
 	)
 })
@@ -48,6 +51,8 @@ var bareEnv = sync.OnceValues(func() (*cel.Env, error) { return cel.NewCustomEnv
 type Scope struct {
 	// Variables gives the shape of each variable. It is called at the first expression, if there is one.
 	Variables func() map[string]*Shape
+	// Directories gives more variables, each a Directory at evaluation. It may be nil, and is called likewise.
+	Directories func() map[string]Members
 	// Unavailable explains, by name, the variables that exist only in other scopes.
 	Unavailable map[string]string
 	// CostLimit is the CEL cost at which one evaluation is refused.
@@ -56,11 +61,17 @@ type Scope struct {
 
 // Compiler compiles the templates of one scope, which do not retain it. It is not safe for concurrent use.
 type Compiler struct {
-	scope     Scope
+	scope    Scope
+	parent   *Compiler
+	compiled map[string]*expression
+
+	// added are the variables that the parent lacks.
+	added map[string]Value
+
 	env       *cel.Env
 	provider  *shapeProvider
-	variables map[string]*types.Type
-	compiled  map[string]*expression
+	variables map[string]variable
+	declared  map[string]*types.Type
 }
 
 // NewCompiler costs nothing until the Compiler meets an expression.
@@ -68,22 +79,58 @@ func NewCompiler(scope Scope) *Compiler {
 	return &Compiler{scope: scope, compiled: map[string]*expression{}}
 }
 
+// With returns a Compiler that has more variables. Values from the templates of either are good for both.
+func (c *Compiler) With(variables map[string]Value) *Compiler {
+	inner := NewCompiler(c.scope)
+	inner.parent, inner.added = c, variables
+	return inner
+}
+
+func (c *Compiler) ownVariables() map[string]variable {
+	variables := map[string]variable{}
+	if c.parent != nil {
+		for name, value := range c.added {
+			variables[name] = variable{Value: value}
+		}
+		return variables
+	}
+	for name, shape := range c.scope.Variables() {
+		variables[name] = variable{Value: Value{Shape: shape}}
+	}
+	if c.scope.Directories != nil {
+		for name, members := range c.scope.Directories() {
+			variables[name] = variable{Members: members}
+		}
+	}
+	return variables
+}
+
 func (c *Compiler) prepareEnv() error {
 	if c.env != nil {
 		return nil
 	}
-	base, err := baseEnv()
+	outer, err := baseEnv()
 	if err != nil {
 		return fmt.Errorf("load the CEL libraries: %w", err)
 	}
-	c.provider = &shapeProvider{Provider: base.CELTypeProvider(), objects: map[string]objectType{}}
-	c.variables = map[string]*types.Type{}
-	options := []cel.EnvOption{cel.CustomTypeProvider(c.provider)}
-	for name, shape := range c.scope.Variables() {
-		c.variables[name] = c.provider.variableType(name, shape)
-		options = append(options, cel.Variable(name, c.variables[name]))
+	c.variables, c.declared = map[string]variable{}, map[string]*types.Type{}
+	if c.parent == nil {
+		c.provider = newShapeProvider(outer.CELTypeProvider())
+	} else {
+		if err := c.parent.prepareEnv(); err != nil {
+			return err
+		}
+		outer, c.provider = c.parent.env, c.parent.provider
+		maps.Copy(c.variables, c.parent.variables)
+		maps.Copy(c.declared, c.parent.declared)
 	}
-	if c.env, err = base.Extend(options...); err != nil {
+	options := []cel.EnvOption{cel.CustomTypeProvider(c.provider)}
+	added := c.ownVariables()
+	for _, name := range slices.Sorted(maps.Keys(added)) {
+		c.variables[name], c.declared[name] = added[name], c.provider.variableType(name, added[name])
+		options = append(options, cel.Variable(name, c.declared[name]))
+	}
+	if c.env, err = outer.Extend(options...); err != nil {
 		return fmt.Errorf("declare the CEL variables: %w", err)
 	}
 	return nil

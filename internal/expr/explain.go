@@ -29,7 +29,7 @@ var (
 	missingValue   = regexp.MustCompile(
 		`^(no such key: |index out of bounds: |index '-?\d+' out of range in list|optional\.none\(\) dereference)`)
 	quotesNoValue = regexp.MustCompile(
-		`^(found no matching overload |no such overload$|division by zero$|modulus by zero$|optional\.none\(\) dereference$)`)
+		`^(found no matching overload |no such overload$|division by zero$|modulus by zero$|random\.password: |optional\.none\(\) dereference$)`)
 )
 
 // FieldError is a mistake at one place in a Blueprint.
@@ -47,54 +47,62 @@ func (e *FieldError) Error() string { return e.Path + ": " + e.Err.Error() }
 
 func (e *FieldError) Unwrap() error { return e.Err }
 
-// unresolvedError says that a value is not there, which may change.
-type unresolvedError struct{ error }
+// secrecy says what an error leaves out.
+type secrecy int
 
-func mistake(source, message string, secret bool) error {
-	if secret {
+const (
+	showAll secrecy = iota
+	// hideValues is for an expression that reads a Secret.
+	hideValues
+	// hideSource is for a Secret's template, whose very text may be secret.
+	hideSource
+)
+
+func mistake(source, message string, hidden secrecy) error {
+	if hidden == hideSource {
 		return errors.New(message)
 	}
 	return fmt.Errorf("${%s}: %s", oneLine(source, maxQuotedLength), message)
 }
 
 // detail passes on a message from cel-go. For a Secret it passes only those known to quote no value.
-func detail(message string, secret bool) string {
-	if secret && !quotesNoValue.MatchString(message) {
+func detail(message string, hidden secrecy) string {
+	if hidden != showAll && !quotesNoValue.MatchString(message) {
 		return withheld
 	}
 	return oneLine(message, maxDetailLength)
 }
 
-func explainSyntax(source, message string, secret bool) error {
-	if secret {
+func explainSyntax(source, message string, hidden secrecy) error {
+	if hidden == hideSource {
 		message = "Syntax error"
 	}
 	// The list of the tokens that could have come instead is long and helps nobody.
 	message, _, _ = strings.Cut(message, " expecting {")
-	return mistake(source, oneLine(message, maxDetailLength)+"; "+escapeHint, secret)
+	return mistake(source, oneLine(message, maxDetailLength)+"; "+escapeHint, hidden)
 }
 
-func (c *Compiler) explainCheck(source, message string, secret bool) error {
+func (c *Compiler) explainCheck(source, message string, hidden secrecy) error {
 	if miss := c.provider.firstMiss; miss != nil && strings.HasPrefix(message, "undefined field") {
 		message = fmt.Sprintf("%s has no field %.*q%s",
-			miss.owner.path, maxQuotedLength, miss.name, fieldHint(miss.name, miss.owner.Shape))
+			miss.owner.path, maxQuotedLength, miss.name, Hint(miss.name, miss.owner.fieldNames()))
 	} else if match := undeclaredName.FindStringSubmatch(message); match != nil {
-		message = c.explainName(match[1], secret)
+		message = c.explainName(match[1], hidden)
 	} else {
-		message = detail(message, secret)
+		message = detail(message, hidden)
 	}
-	return mistake(source, message, secret)
+	return mistake(source, message, hidden)
 }
 
-func (c *Compiler) explainName(name string, secret bool) string {
+func (c *Compiler) explainName(name string, hidden secrecy) string {
 	if reason, found := c.scope.Unavailable[name]; found {
 		return reason
 	}
 	message := "unknown name"
-	if !secret {
+	if hidden != hideSource {
 		message += fmt.Sprintf(" %.*q", maxQuotedLength, name)
 	}
-	variables := slices.Sorted(maps.Keys(c.variables))
+	variables := slices.Sorted(maps.Keys(c.declared))
 	callable := slices.Collect(maps.Keys(c.env.Functions()))
 	for _, macro := range c.env.Macros() {
 		callable = append(callable, macro.Function())
@@ -108,30 +116,32 @@ func (c *Compiler) explainName(name string, secret bool) string {
 	return fmt.Sprintf("%s (variables: %s); %s", message, strings.Join(variables, ", "), escapeHint)
 }
 
-func explainEvaluation(source, message string, secret bool) error {
+func explainEvaluation(source, message string, origin Origin, hidden secrecy) error {
 	if !missingValue.MatchString(message) {
-		return mistake(source, detail(message, secret), secret)
+		return mistake(source, detail(message, hidden), hidden)
 	}
 	// A key that the expression selects by name is the author's text and not a value.
 	key, isKey := strings.CutPrefix(message, "no such key: ")
 	isSelected := isKey && identifier.MatchString(key) && regexp.MustCompile(`\.`+key+`\b`).MatchString(source)
-	if secret && !isSelected {
+	if hidden != showAll && !isSelected {
 		message = "a key or an index is missing"
 	}
-	return unresolvedError{mistake(source,
-		oneLine(message, maxDetailLength)+"; read what may be absent with .?field or [?key], or test it with has()", secret)}
+	message = oneLine(message, maxDetailLength)
+	if origin == 0 {
+		message += "; read what may be absent with .?field or [?key], or test it with has()"
+	}
+	return &UnresolvedError{Cause: causeOf(origin), Err: mistake(source, message, hidden)}
 }
 
-// fieldHint follows the news that an object has no field of that name.
-func fieldHint(name string, object *Shape) string {
-	known := object.fieldNames()
-	if guess := nearest(name, known); guess != "" {
-		return fmt.Sprintf("; did you mean %q?", guess)
+// Hint follows the news that a name is unknown. It gives the nearest known one or else, if they are few, all.
+func Hint(name string, known []string) string {
+	if suggestion := Suggest(name, known); suggestion != "" {
+		return suggestion
 	}
 	if len(known) == 0 || len(known) > maxListedNames {
 		return ""
 	}
-	return " (fields: " + strings.Join(known, ", ") + ")"
+	return " (known: " + oneLine(strings.Join(known, ", "), maxDetailLength) + ")"
 }
 
 // nearest returns the first of the names closest to name, or "" if none is close enough to be what was meant.

@@ -90,7 +90,7 @@ func newCompiler(t *testing.T, costLimit uint64) *expr.Compiler {
 func newFiller(t *testing.T) *expr.Filler {
 	t.Helper()
 	spec := specShape(t).Conform(parse[map[string]any](t, specValue))
-	return &expr.Filler{Variables: expr.Variables{"spec": spec}, MaxBytes: 1 << 20}
+	return &expr.Filler{Variables: expr.Variables{"spec": spec}, Budget: expr.Budget{MaxBytes: 1 << 20}}
 }
 
 func mustCompile(t *testing.T, compiler *expr.Compiler, value any) *expr.Template {
@@ -190,9 +190,11 @@ func TestFillStructure(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			filler := newFiller(t)
-			filler.SkipUnresolved = c.skipUnresolved
-			got, err := filler.Fill(t.Context(), mustCompile(t, newCompiler(t, 1000), jsonValue(t, c.template)))
+			fill := newFiller(t).Fill
+			if c.skipUnresolved {
+				fill = newFiller(t).Partial
+			}
+			got, err := fill(t.Context(), mustCompile(t, newCompiler(t, 1000), jsonValue(t, c.template)))
 			if diff := cmp.Diff(jsonValue(t, c.want), got); err != nil || diff != "" {
 				t.Errorf("error %v, diff (-want +got):\n%s", err, diff)
 			}
@@ -247,6 +249,16 @@ func TestCostlyCallsAreRefusedInAdvance(t *testing.T) {
 		"lists.range(50000).map(i, '').join(spec.name)",
 		"lists.range(50000).map(i, spec.name).join()",
 		"lists.range(400000).distinct()",
+		"'%s'.format([lists.range(50000).map(i, spec.name)])",
+		"cel.bind(a, lists.range(50000), a.map(i, a).flatten())",
+		"lists.range(9000).map(i, '%s'.format([spec.name]))",
+		"lists.range(9000).map(i, hash.sha256(spec.name))",
+		"lists.range(9000).map(i, random.seededString(1000000, ''))",
+		"random.seededString(1000000000000, '')",
+		"json.marshal(lists.range(50000).map(i, spec.name))",
+		"json.unmarshal(spec.name + spec.name)",
+		"cel.bind(a, {}, " + strings.Repeat("cel.bind(a, dyn({'x': a, 'y': a}), ", 40) + "a.deepMerge(a)" + strings.Repeat(")", 41),
+		"cel.bind(a, dyn([1]), " + strings.Repeat("cel.bind(a, dyn([a, a]), ", 40) + "a.flatten(50)" + strings.Repeat(")", 41),
 		"cel.bind(a, [1], " + strings.Repeat("cel.bind(a, a + a, ", 40) + "a.sum()" + strings.Repeat(")", 41),
 	} {
 		_, err := filler.Fill(t.Context(), mustCompile(t, compiler, "${"+source+"}"))

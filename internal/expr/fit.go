@@ -8,11 +8,12 @@ func (t *Template) CheckFits(declared *Shape) []error {
 	}
 	switch t.form {
 	case formLiteral:
-		return fit(t.path, &Shape{Kind: KindOf(t.literal)}, declared)
+		return fit(t.path, &Shape{Kind: KindOf(t.literal)}, declared, false)
 	case formWhole:
-		return fit(t.path, t.parts[0].expression.output, declared)
+		e := t.parts[0].expression
+		return fit(t.path, e.output, declared, e.flow.Has(FromSecret) && !t.rawBytes)
 	case formText:
-		return fit(t.path, stringShape, declared)
+		return fit(t.path, stringShape, declared, false)
 	case formList:
 		if declared.Kind != List {
 			return mismatch(t.path, List, declared)
@@ -35,19 +36,22 @@ func (t *Template) CheckFits(declared *Shape) []error {
 	return mistakes
 }
 
-func fit(path string, given, declared *Shape) []error {
+// fit refuses a Secret's bytes for a field of text, where their base64 is hardly ever what is meant.
+func fit(path string, given, declared *Shape, secret bool) []error {
 	switch {
 	case given.Kind == Any || declared.Kind == Any:
 		return nil
 	case !holds(declared.Kind, given.Kind):
 		return mismatch(path, given.Kind, declared)
+	case given.Kind == Bytes && secret && !declared.Base64:
+		return []error{Errorf(path, "a Secret's data is bytes; use string(…) for its text, or base64.encode(…)")}
 	case given.Element != nil && declared.Element != nil:
-		return fit(path+"[*]", given.Element, declared.Element)
+		return fit(path+"[*]", given.Element, declared.Element, secret)
 	}
 	var mistakes []error
 	for _, name := range given.fieldNames() {
 		if field := declared.Field(name); field != nil {
-			mistakes = append(mistakes, fit(FieldPath(path, name), given.Fields[name], field)...)
+			mistakes = append(mistakes, fit(FieldPath(path, name), given.Fields[name], field, secret)...)
 		} else {
 			mistakes = append(mistakes, noRoom(FieldPath(path, name), name, declared))
 		}
@@ -56,13 +60,18 @@ func fit(path string, given, declared *Shape) []error {
 }
 
 func holds(declared, given Kind) bool {
+	either := given == IntOrString || given == Quantity
 	switch declared {
-	case Integer, String:
-		return given == declared || given == IntOrString
+	case String:
+		return either || given == String || given == Bytes
+	case Integer:
+		return either || given == Integer
 	case Number:
-		return given == Number || given == Integer || given == IntOrString
+		return either || given == Integer || given == Number
 	case IntOrString:
-		return given == IntOrString || given == Integer || given == String
+		return either || given == Integer || given == String
+	case Quantity:
+		return either || given == Integer || given == Number || given == String
 	case Map, Object:
 		return given == Map || given == Object
 	default:
@@ -71,9 +80,13 @@ func holds(declared, given Kind) bool {
 }
 
 func mismatch(path string, given Kind, declared *Shape) []error {
-	return []error{Errorf(path, "this is %s, but the CRD's schema declares %s", given, declared.Kind)}
+	var hint string
+	if declared.Kind == String && (given == Integer || given == Number || given == Boolean) {
+		hint = "; quote a literal, or use string() in an expression"
+	}
+	return []error{Errorf(path, "this is %s, but the schema declares %s%s", given, declared.Kind, hint)}
 }
 
 func noRoom(path, name string, declared *Shape) error {
-	return Errorf(path, "the CRD's schema has no such field, so it would be pruned%s", fieldHint(name, declared))
+	return Errorf(path, "the schema has no such field%s", Hint(name, declared.fieldNames()))
 }

@@ -20,61 +20,121 @@ const (
 	keySize      = len(`"":,`)
 )
 
+// Budget bounds the size of values as JSON.
+type Budget struct {
+	MaxBytes  int
+	usedBytes int
+}
+
+// Charge counts bytes, and fails once they are over the limit.
+func (b *Budget) Charge(size int) error {
+	b.usedBytes += size
+	if b.usedBytes > b.MaxBytes {
+		return limitError{fmt.Errorf("the output is over the limit of %d bytes; raise it with --max-output-bytes", b.MaxBytes)}
+	}
+	return nil
+}
+
+// omitted is the value of an empty optional. Unlike null, it is also dropped from a list.
+type omitted struct{}
+
+func isOmitted(value any) bool {
+	_, is := value.(omitted)
+	return is
+}
+
+func present(value any) any {
+	if isOmitted(value) {
+		return nil
+	}
+	return value
+}
+
+// unwrap returns what an optional holds, types.OptionalNone if it is empty, and any other value as it is.
+func unwrap(value ref.Val) ref.Val {
+	optional, isOptional := value.(*types.Optional)
+	switch {
+	case !isOptional:
+		return value
+	case optional.HasValue():
+		return unwrap(optional.GetValue())
+	}
+	return types.OptionalNone
+}
+
+type converter struct {
+	budget *Budget
+	// A null in a map is dropped by default, since server-side apply would not store it.
+	keepNulls bool
+	rawBytes  bool
+}
+
 // toJSON copies a CEL value. It counts bytes as it goes, since a cheap expression can describe a vast value.
 // Its errors quote no value.
-func (f *Filler) toJSON(value ref.Val) (any, error) {
+func (c *converter) toJSON(value ref.Val) (any, error) {
 	switch value := value.(type) {
 	case *types.Optional:
 		if !value.HasValue() {
 			return omitted{}, nil
 		}
-		return f.toJSON(value.GetValue())
+		return c.toJSON(value.GetValue())
+	case types.Bytes:
+		if err := c.budget.Charge(base64.StdEncoding.EncodedLen(len(value)) + len(`""`)); err != nil {
+			return nil, err
+		}
+		if c.rawBytes {
+			return string(value), nil
+		}
+		return base64.StdEncoding.EncodeToString(value), nil
 	case traits.Mapper:
-		return f.mapToJSON(value)
+		return c.mapToJSON(value)
 	case traits.Lister:
-		return f.listToJSON(value)
+		return c.listToJSON(value)
 	}
 	scalar, err := scalarToJSON(value)
 	if err != nil {
 		return nil, err
 	}
-	return scalar, f.charge(scalarSize(scalar))
+	return scalar, c.budget.Charge(scalarSize(scalar))
 }
 
-func (f *Filler) mapToJSON(mapper traits.Mapper) (any, error) {
+func (c *converter) mapToJSON(mapper traits.Mapper) (any, error) {
 	fields := map[string]any{}
 	for _, key := range sortedKeys(mapper) {
 		name, ok := key.(types.String)
 		if !ok {
 			return nil, fmt.Errorf("a map's keys must be strings, not %s; convert them with string()", key.Type().TypeName())
 		}
-		value, err := f.toJSON(mapper.Get(key))
+		value, err := c.toJSON(mapper.Get(key))
 		if err != nil {
 			return nil, err
 		}
-		if err := f.setField(fields, string(name), value); err != nil {
+		if err := c.budget.Charge(len(name) + keySize); err != nil {
 			return nil, err
 		}
+		if !isOmitted(value) && (value != nil || c.keepNulls) {
+			fields[string(name)] = value
+		}
 	}
-	return fields, f.charge(bracketsSize)
+	return fields, c.budget.Charge(bracketsSize)
 }
 
-func (f *Filler) listToJSON(lister traits.Lister) (any, error) {
+func (c *converter) listToJSON(lister traits.Lister) (any, error) {
 	items := []any{}
 	for it := lister.Iterator(); it.HasNext() == types.True; {
-		item, err := f.toJSON(it.Next())
+		item, err := c.toJSON(it.Next())
 		if err != nil {
 			return nil, err
 		}
 		// A dropped item is charged too, or a vast list of them would never end.
-		if err := f.charge(len(",")); err != nil {
+		if err := c.budget.Charge(len(",")); err != nil {
 			return nil, err
 		}
-		if item != (omitted{}) {
+		if !isOmitted(item) {
 			items = append(items, item)
 		}
 	}
-	return items, f.charge(bracketsSize)
+	return items, c.budget.Charge(bracketsSize)
 }
 
 func scalarToJSON(value ref.Val) (any, error) {
@@ -93,8 +153,6 @@ func scalarToJSON(value ref.Val) (any, error) {
 			return nil, errors.New("the result is not a finite number")
 		}
 		return jsonNumber(float64(typed)), nil
-	case types.Bytes:
-		return base64.StdEncoding.EncodeToString(typed), nil
 	case types.Timestamp:
 		return typed.UTC().Format(time.RFC3339Nano), nil
 	case types.Duration, apiservercel.Quantity, *apiservercel.Quantity,
@@ -110,22 +168,6 @@ func jsonNumber(number float64) any {
 		return int64(number)
 	}
 	return number
-}
-
-// setField drops a null, which server-side apply would not store.
-func (f *Filler) setField(fields map[string]any, key string, value any) error {
-	if present(value) != nil {
-		fields[key] = value
-	}
-	return f.charge(len(key) + keySize)
-}
-
-func (f *Filler) charge(size int) error {
-	f.usedBytes += size
-	if f.usedBytes > f.MaxBytes {
-		return fmt.Errorf("the output is over the limit of %d bytes; raise it with --max-output-bytes", f.MaxBytes)
-	}
-	return nil
 }
 
 func scalarSize(value any) int {

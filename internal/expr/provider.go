@@ -1,8 +1,10 @@
 package expr
 
 import (
+	"cmp"
 	"maps"
 	"slices"
+	"strconv"
 
 	"github.com/google/cel-go/common/types"
 	apiservercel "k8s.io/apiserver/pkg/cel"
@@ -13,13 +15,17 @@ import (
 type shapeProvider struct {
 	types.Provider
 	objects map[string]objectType
+	// names gives a Shape one type, so that the same field of two children of a kind can be compared or joined.
+	names map[*Shape]string
 	// firstMiss is the first field that the checker asked for in vain since this was reset.
 	firstMiss *missedField
 }
 
 type objectType struct {
 	*Shape
-	path string
+	// path is the way by which the object was last reached.
+	path   string
+	member func(name string) Value
 }
 
 type missedField struct {
@@ -28,15 +34,33 @@ type missedField struct {
 }
 
 var scalarTypes = map[Kind]*types.Type{
-	Boolean: types.BoolType, Integer: types.IntType, Number: types.DoubleType, String: types.StringType,
+	Boolean: types.BoolType, Integer: types.IntType, Number: types.DoubleType, String: types.StringType, Bytes: types.BytesType,
 }
 
-// variableType is like typeOf, but keeps the declared fields of an open object checked.
-func (p *shapeProvider) variableType(name string, shape *Shape) *types.Type {
-	if shape.Kind == Object {
-		return p.declareObject(name, shape)
+func newShapeProvider(base types.Provider) *shapeProvider {
+	return &shapeProvider{Provider: base, objects: map[string]objectType{}, names: map[*Shape]string{}}
+}
+
+// variableType is like valueType, but keeps the declared fields of an open object checked.
+func (p *shapeProvider) variableType(name string, variable variable) *types.Type {
+	if variable.Member != nil {
+		members := &Shape{Kind: Object, Fields: make(map[string]*Shape, len(variable.Names))}
+		for _, member := range variable.Names {
+			members.Fields[member] = anyShape
+		}
+		return p.declareObject(objectType{Shape: members, path: name, member: variable.Member})
 	}
-	return p.typeOf(name, shape)
+	if variable.Shape != nil && variable.Shape.Kind == Object {
+		return p.declareObject(objectType{Shape: variable.Shape, path: name})
+	}
+	return p.valueType(name, variable.Value)
+}
+
+func (p *shapeProvider) valueType(path string, value Value) *types.Type {
+	if value.Shape != nil {
+		return p.typeOf(path, value.Shape)
+	}
+	return cmp.Or(value.celType, types.DynType)
 }
 
 func (p *shapeProvider) typeOf(path string, shape *Shape) *types.Type {
@@ -50,15 +74,22 @@ func (p *shapeProvider) typeOf(path string, shape *Shape) *types.Type {
 	case shape.Kind == Map:
 		return types.NewMapType(types.StringType, p.typeOf(path+"[*]", shape.Element))
 	case shape.Kind == Object && !shape.Open:
-		return p.declareObject(path, shape)
+		return p.declareObject(objectType{Shape: shape, path: path})
 	}
 	return types.DynType
 }
 
-func (p *shapeProvider) declareObject(path string, shape *Shape) *types.Type {
-	// Were the name just the path, the checker would read self.spec as the name of a type.
-	name := "object(" + path + ")"
-	p.objects[name] = objectType{Shape: shape, path: path}
+func (p *shapeProvider) declareObject(object objectType) *types.Type {
+	name, isNamed := p.names[object.Shape]
+	if !isNamed {
+		// Were the name just the path, the checker would read self.spec as the name of a type.
+		name = "object(" + object.path + ")"
+		if _, isTaken := p.objects[name]; isTaken {
+			name += strconv.Itoa(len(p.objects))
+		}
+		p.names[object.Shape] = name
+	}
+	p.objects[name] = object
 	return types.NewObjectType(name)
 }
 
@@ -84,7 +115,11 @@ func (p *shapeProvider) FindStructFieldType(typeName, written string) (*types.Fi
 		}
 		return nil, false
 	}
-	return &types.FieldType{Type: p.typeOf(FieldPath(object.path, name), field)}, true
+	value := Value{Shape: field}
+	if object.member != nil {
+		value = object.member(name)
+	}
+	return &types.FieldType{Type: p.valueType(FieldPath(object.path, name), value)}, true
 }
 
 // storedName undoes Kubernetes' escaping, such as max__dash__age, where that gives a declared field.
@@ -111,7 +146,9 @@ func (p *shapeProvider) outputShape(t *types.Type) *Shape {
 		return &Shape{Kind: Integer}
 	case types.DoubleKind:
 		return &Shape{Kind: Number}
-	case types.StringKind, types.BytesKind, types.TimestampKind, types.DurationKind:
+	case types.BytesKind:
+		return &Shape{Kind: Bytes}
+	case types.StringKind, types.TimestampKind, types.DurationKind:
 		return stringShape
 	case types.ListKind:
 		return &Shape{Kind: List, Element: p.outputShape(t.Parameters()[0])}

@@ -1,10 +1,16 @@
 package expr
 
 import (
+	"slices"
+
 	"github.com/google/cel-go/common/ast"
 	"github.com/google/cel-go/common/operators"
+	"github.com/google/cel-go/common/overloads"
 	"github.com/google/cel-go/common/types"
 )
+
+// randomnessName cannot be written in an expression. It is read just before a password is drawn, and is true.
+const randomnessName = "@randomness"
 
 // rewriter edits a checked expression so that it can run on plain JSON values, with no wrappers around them.
 type rewriter struct {
@@ -61,6 +67,64 @@ func (r *rewriter) defaultToNull(e ast.Expr) {
 	}
 	optional := r.NewCall(r.nextID(), operators.OptSelect, operand, r.NewLiteral(r.nextID(), types.String(name)))
 	e.SetKindCase(r.NewMemberCall(e.ID(), "orValue", optional, r.NewLiteral(r.nextID(), types.NullValue)))
+}
+
+// allowNullBranch lets `condition ? value : null` pass the type checker whatever the type of value.
+func (r *rewriter) allowNullBranch(e ast.Expr) {
+	if e.AsCall().FunctionName() == operators.Conditional {
+		r.wrapOperands(e, func(operand ast.Expr) bool { return operand.AsLiteral() == types.NullValue })
+	}
+}
+
+// isolateAccesses makes a missing key in a branch or an index fail under its own node's ID. cel-go would evaluate
+// it as part of the expression around it, which may have other origins.
+func (r *rewriter) isolateAccesses(e ast.Expr) {
+	if function := e.AsCall().FunctionName(); function == operators.Conditional || isAccess(function) {
+		r.wrapOperands(e, func(operand ast.Expr) bool { return operand.Kind() == ast.SelectKind || operand.Kind() == ast.CallKind })
+	}
+}
+
+// wrapOperands puts dyn() around the chosen operands of an operator, other than the first.
+func (r *rewriter) wrapOperands(e ast.Expr, chosen func(ast.Expr) bool) {
+	operands := slices.Clone(e.AsCall().Args())
+	for i := 1; i < len(operands); i++ {
+		if chosen(operands[i]) {
+			operands[i] = r.NewCall(r.nextID(), overloads.TypeConvertDyn, operands[i])
+		}
+	}
+	e.SetKindCase(r.NewCall(e.ID(), e.AsCall().FunctionName(), operands...))
+}
+
+// guardMember makes has(inputs.x.a.b) a guard for inputs.x too. Otherwise the very test that an author wrote to
+// cope with its absence would switch the child off.
+func (r *rewriter) guardMember(e ast.Expr) {
+	if e.Kind() != ast.SelectKind || !e.AsSelect().IsTestOnly() {
+		return
+	}
+	for link := e.AsSelect().Operand(); ; {
+		operand := link.AsSelect().Operand()
+		if isAccess(link.AsCall().FunctionName()) {
+			operand = link.AsCall().Args()[0]
+		} else if link.Kind() != ast.SelectKind {
+			return
+		} else if r.provider.objects[r.tree.GetType(operand.ID()).TypeName()].member != nil {
+			name := r.NewLiteral(r.nextID(), types.String(link.AsSelect().FieldName()))
+			link.SetKindCase(r.NewCall(link.ID(), operators.OptSelect, operand, name))
+			return
+		}
+		link = operand
+	}
+}
+
+// announcePassword lets an evaluation see that it draws a password, and reports whether e is such a call.
+func (r *rewriter) announcePassword(e ast.Expr) bool {
+	if e.AsCall().FunctionName() != passwordName {
+		return false
+	}
+	length := r.NewCall(r.nextID(), operators.Conditional,
+		r.NewIdent(r.nextID(), randomnessName), e.AsCall().Args()[0], r.NewLiteral(r.nextID(), types.IntZero))
+	e.SetKindCase(r.NewCall(e.ID(), passwordName, length))
+	return true
 }
 
 // tameLoop makes a loop visit a map in the order of its keys, wherever the map came from, and run in linear time.

@@ -1,9 +1,12 @@
 package expr
 
 import (
+	"encoding/base64"
 	"maps"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+
+	"github.com/crd-registrar/registrar/internal/builtin"
 )
 
 // Kind is the type of a JSON value, by its name in messages.
@@ -17,6 +20,8 @@ const (
 	Number      Kind = "a number"
 	String      Kind = "a string"
 	IntOrString Kind = "an integer or a string"
+	Quantity    Kind = "a quantity"
+	Bytes       Kind = "bytes"
 	List        Kind = "a list"
 	Map         Kind = "a map"
 	Object      Kind = "an object"
@@ -32,6 +37,8 @@ type Shape struct {
 	// Open says that an Object also keeps fields that it does not declare.
 	Open     bool
 	Nullable bool
+	// Base64 marks a String that stands for bytes.
+	Base64 bool
 }
 
 var (
@@ -49,10 +56,12 @@ func ShapeOf(schema *apiextensionsv1.JSONSchemaProps) *Shape {
 	shape := &Shape{Kind: Any, Nullable: schema.Nullable}
 	additional := schema.AdditionalProperties
 	switch kind, isScalar := scalarKinds[schema.Type]; {
+	case schema.XIntOrString && schema.Format == builtin.QuantityFormat:
+		shape.Kind = Quantity
 	case schema.XIntOrString:
 		shape.Kind = IntOrString
 	case isScalar:
-		shape.Kind = kind
+		shape.Kind, shape.Base64 = kind, schema.Format == "byte"
 	case schema.Type == "array":
 		shape.Kind, shape.Element = List, anyShape
 		if schema.Items != nil {
@@ -92,10 +101,59 @@ func (s *Shape) Field(name string) *Shape {
 	return nil
 }
 
+// Opened returns a copy in which every object takes unknown fields.
+func (s *Shape) Opened() *Shape {
+	return s.rebuild(func(part *Shape) *Shape {
+		part.Open = part.Kind == Object
+		return part
+	})
+}
+
+// Conversions returns the few parts of s in which Conform has work to do on a stored object, or nil.
+func (s *Shape) Conversions() *Shape {
+	return s.rebuild(func(part *Shape) *Shape {
+		if part.Kind == Number || part.Kind == Bytes || part.Nullable || len(part.Fields) > 0 || part.Element != nil {
+			if part.Element == nil && (part.Kind == List || part.Kind == Map) {
+				part.Element = anyShape
+			}
+			return part
+		}
+		return nil
+	})
+}
+
+// rebuild passes a copy of each part, from the inside out, through edit, which may drop it.
+func (s *Shape) rebuild(edit func(*Shape) *Shape) *Shape {
+	if s == nil {
+		return nil
+	}
+	part := *s
+	part.Element, part.Fields = s.Element.rebuild(edit), nil
+	for name, field := range s.Fields {
+		if field = field.rebuild(edit); field != nil {
+			if part.Fields == nil {
+				part.Fields = map[string]*Shape{}
+			}
+			part.Fields[name] = field
+		}
+	}
+	return edit(&part)
+}
+
 // Conform returns a JSON value as expressions checked against s expect it: a number is a double even when it was
-// stored without a fraction, and a null field is absent. The value is not changed, but the result may share with it.
+// stored without a fraction, Bytes are decoded, and a null field is absent. The value is not changed, but the result
+// may share with it.
 func (s *Shape) Conform(value any) any {
+	if s == nil {
+		return value
+	}
 	switch value := value.(type) {
+	case string:
+		if s.Kind == Bytes {
+			if decoded, err := base64.StdEncoding.DecodeString(value); err == nil {
+				return decoded
+			}
+		}
 	case int64:
 		// Beyond this, a double would no longer be the stored value.
 		const exact = 1 << 53

@@ -1,7 +1,6 @@
 package expr
 
 import (
-	"iter"
 	"maps"
 	"slices"
 	"strings"
@@ -11,7 +10,9 @@ import (
 type Template struct {
 	path   string
 	form   form
-	secret bool
+	hidden secrecy
+	// broken marks a string that did not compile.
+	broken, rawBytes bool
 
 	literal  any         // formLiteral: a scalar.
 	parts    []part      // formWhole: one expression. formText: text and expressions.
@@ -38,7 +39,10 @@ type part struct {
 // Compile compiles a JSON value, which it does not retain, and returns a FieldError below path for each mistake.
 // With mistakes, the Template is good only for finding more. If secret, no error, now or later, quotes a value.
 func (c *Compiler) Compile(path string, value any, secret bool) (*Template, []error) {
-	t := &Template{path: path, secret: secret}
+	t := &Template{path: path}
+	if secret {
+		t.hidden = hideSource
+	}
 	var mistakes []error
 	addChild := func(path string, value any) {
 		child, errs := c.Compile(path, value, secret)
@@ -64,6 +68,7 @@ func (c *Compiler) Compile(path string, value any, secret bool) (*Template, []er
 		}
 	case string:
 		mistakes = c.compileString(t, value)
+		t.broken = len(mistakes) > 0
 	case float64:
 		t.literal = jsonNumber(value)
 	default:
@@ -105,7 +110,7 @@ func (c *Compiler) compileString(t *Template, text string) []error {
 			parts = append(parts, part{text: segment.text})
 			continue
 		}
-		compiled, err := c.expression(segment.text, t.secret)
+		compiled, err := c.expression(segment.text, t.hidden)
 		if err == nil && !isWhole {
 			err = t.checkFitsText(compiled, compiled.output.Kind)
 		}
@@ -125,33 +130,19 @@ func (c *Compiler) compileString(t *Template, text string) []error {
 }
 
 func (t *Template) checkFitsText(e *expression, kind Kind) error {
+	if kind == Bytes {
+		return mistake(e.source, "bytes cannot be part of a text; use string(…) for their text, or base64.encode(…)", t.hidden)
+	}
 	if kind != List && kind != Map && kind != Object {
 		return nil
 	}
 	return mistake(e.source, string(kind)+" cannot be part of a text; "+
-		"make the expression the whole value, or turn it into a string, as with join(',')", t.secret)
+		"make the expression the whole value, or turn it into a string, as with join(',')", t.hidden)
 }
 
-// Reads yields each use of a variable with the path of its field, in a stable order.
-func (t *Template) Reads() iter.Seq2[string, Read] {
-	return func(yield func(string, Read) bool) { t.yieldReads(yield) }
-}
-
-func (t *Template) yieldReads(yield func(string, Read) bool) bool {
-	for _, part := range t.parts {
-		if part.expression == nil {
-			continue
-		}
-		for _, read := range part.expression.reads {
-			if !yield(t.path, read) {
-				return false
-			}
-		}
+func (t *Template) secrecy(e *expression) secrecy {
+	if e.meetsSecret {
+		return max(t.hidden, hideValues)
 	}
-	for _, child := range t.children {
-		if !child.yieldReads(yield) {
-			return false
-		}
-	}
-	return true
+	return t.hidden
 }

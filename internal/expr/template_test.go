@@ -2,6 +2,7 @@ package expr_test
 
 import (
 	"errors"
+	"slices"
 	"strings"
 	"testing"
 
@@ -15,7 +16,7 @@ func TestCompileMistakes(t *testing.T) {
 	for input, want := range map[string]string{
 		`{a: ["${spec.replcas}"]}`:    `field.a[0]: ${spec.replcas}: spec has no field "replcas"; did you mean "replicas"?`,
 		`"${spec.?nome}"`:             `did you mean "name"?`,
-		`"${spec.env.map(e, e.zzz)}"`: `spec.env[*] has no field "zzz" (fields: name, x.y/z)`,
+		`"${spec.env.map(e, e.zzz)}"`: `spec.env[*] has no field "zzz" (known: name, x.y/z)`,
 		`"${spce.name}"`:              `unknown name "spce"; did you mean "spec"?`,
 		`"${spec.name.uperAscii()}"`:  `did you mean "upperAscii"?`,
 		`"echo ${HOME}"`:              `unknown name "HOME" (variables: spec); for a literal ${, write $${`,
@@ -53,7 +54,7 @@ func TestSecretErrorsQuoteNoValue(t *testing.T) {
 		err := errors.Join(mistakes...)
 		if err == nil {
 			spec := map[string]any{"name": password, "tags": map[string]any{}}
-			_, err = (&expr.Filler{Variables: expr.Variables{"spec": spec}, MaxBytes: 100}).Fill(t.Context(), template)
+			_, err = (&expr.Filler{Variables: expr.Variables{"spec": spec}, Budget: expr.Budget{MaxBytes: 100}}).Fill(t.Context(), template)
 		}
 		if err == nil || strings.Contains(err.Error(), password) {
 			t.Errorf("%s: got %v, want an error without the password", input, err)
@@ -73,7 +74,7 @@ func TestReads(t *testing.T) {
 		"${cel.bind(alias, spec.free, alias.something)}": {"spec.free"},
 	} {
 		var got []string
-		for _, read := range mustCompile(t, compiler, input).Reads() {
+		for _, read := range slices.Collect(mustCompile(t, compiler, input).Leaves())[0].Reads {
 			names := strings.Join(read.Names, ".")
 			if read.PresenceOnly {
 				names += "?"
@@ -93,8 +94,8 @@ func TestCheckFits(t *testing.T) {
 		`{replicas: "${spec.port}", at: "${timestamp(0)}", env: "${spec.env}", in: "${null}"}`: "",
 		`{tags: "${{}}", weights: "${[]}", name: "${quantity('1')}", absent: "${spec.?name}"}`: "",
 
-		`{replica: 1}`:                   `field.replica: the CRD's schema has no such field, so it would be pruned; did you mean "replicas"?`,
-		`{replicas: "${1}0"}`:            "field.replicas: this is a string, but the CRD's schema declares an integer",
+		`{replica: 1}`:                   `field.replica: the schema has no such field; did you mean "replicas"?`,
+		`{replicas: "${1}0"}`:            "field.replicas: this is a string, but the schema declares an integer",
 		`{replicas: "${spec.?ratio}"}`:   "field.replicas: this is a number",
 		`{name: [a]}`:                    "field.name: this is a list",
 		`{env: {}}`:                      "field.env: this is an object",
@@ -102,7 +103,7 @@ func TestCheckFits(t *testing.T) {
 		`{weights: "${['a']}"}`:          "field.weights[*]: this is a string",
 		`{free: {scale: true}}`:          "field.free.scale: this is a boolean",
 		`{tags: "${spec.extra}"}`:        "field.tags.size: this is an integer",
-		`{env: "${[spec.extra]}", a: 1}`: "field.env[*].size: the CRD's schema has no such field",
+		`{env: "${[spec.extra]}", a: 1}`: "field.env[*].size: the schema has no such field",
 	} {
 		err := errors.Join(mustCompile(t, compiler, jsonValue(t, input)).CheckFits(declared)...)
 		if (err == nil) != (want == "") || err != nil && !strings.Contains(err.Error(), want) {

@@ -47,8 +47,8 @@ func TestChild(t *testing.T) {
 			`metadata: {name: a}, stringData: {a: new}`, `metadata: {name: a, namespace: prod}, stringData: {a: new}`},
 	} {
 		t.Run(name, func(t *testing.T) {
-			got, err := render.Children(t.Context(), oneChild(t, c.kind, c.fields), input(t, c.namespace))
-			want := []render.Child{{ID: "a", Object: object(t, "{apiVersion: v1, kind: "+c.kind+", "+c.want+"}")}}
+			got, err := renderChildren(t.Context(), oneChild(t, c.kind, c.fields), request(t, c.namespace, nil))
+			want := []*unstructured.Unstructured{object(t, "{apiVersion: v1, kind: "+c.kind+", "+c.want+"}")}
 			if diff := cmp.Diff(want, got); err != nil || diff != "" {
 				t.Errorf("error %v, diff (-want +got):\n%s", err, diff)
 			}
@@ -71,12 +71,12 @@ func TestChildRefused(t *testing.T) {
 		{"", "Pod", `metadata: {name: a, namespace: a/b}`, `metadata.namespace: "a/b" is not a valid namespace`},
 		{"prod", "Pod", `metadata: {name: a, labels: [a]}`, "metadata.labels: must be a map of strings, not a list"},
 		{"prod", "Pod", `metadata: {name: a, annotations: {a/b: true}}`, "metadata.annotations[a/b]: must be a string, not a boolean"},
-		{"prod", "Secret", `metadata: {name: a}, data: "${self.spec.text}"`, "data: must be a map of strings, not a string"},
-		{"prod", "Secret", `metadata: {name: a}, stringData: {a: [hunter2]}`, "stringData.a: must be a string, not a list"},
+		{"prod", "Secret", `metadata: {name: a}, data: "${dyn(self.spec.text)}"`, "data: must be a map of strings, not a string"},
+		{"prod", "Secret", `metadata: {name: a}, stringData: {a: "${dyn(['hunter2'])}"}`, "stringData.a: must be a string, not a list"},
 		{"prod", "Secret", `metadata: {name: a}, data: {a: "${timestamp(self.spec.text)}"}`, "data.a: the expression fails"},
 		{"prod", "Secret", `metadata: {name: a}, data: {a: "${self.spec.free.token}"}`, "data.a: no such key: token"},
 	} {
-		children, err := render.Children(t.Context(), oneChild(t, c.kind, c.fields), input(t, c.namespace))
+		children, err := renderChildren(t.Context(), oneChild(t, c.kind, c.fields), request(t, c.namespace, nil))
 		message, want := fmt.Sprint(err), "spec.resources[a].template."+c.want
 		if children != nil || !strings.HasPrefix(message, want) || strings.Contains(message, "hunter2") {
 			t.Errorf("%s\ngot %v\nwant %s", c.fields, err, want)
@@ -88,37 +88,37 @@ func TestChildrenTogether(t *testing.T) {
 	resource := func(id, apiVersion, kind, name string) string {
 		return fmt.Sprintf("- {id: %s, template: {apiVersion: %s, kind: %s, metadata: {name: %q}}}\n", id, apiVersion, kind, name)
 	}
-	pod := resource("z", "v1", "Pod", "x")
+	first := resource("z", "v1", "Pod", "x")
 	for name, c := range map[string]struct {
 		resources, want string
 		limits          controller.Limits
 		isDuplicate     bool
 	}{
-		"keep the Blueprint's order": {resources: pod + resource("a", "v1", "Secret", "x"), want: "[z a] <nil>"},
-		"skip an uninstalled kind":   {resources: resource("a", "v1", "Gone", "${self.spec.free.x}") + pod, want: "[z] <nil>"},
+		"keep the Blueprint's order": {resources: first + resource("a", "v1", "Secret", "x"), want: "[Pod Secret] <nil>"},
+		"skip an uninstalled kind":   {resources: resource("a", "v1", "Gone", "x") + first, want: "[Pod] <nil>"},
 		"differ in more than the version": {
 			resources:   resource("a", "example.com/v1", "WebApp", "x") + resource("b", "example.com/v2", "WebApp", "x"),
 			want:        `[] spec.resources[b]: two resources ask for the same child: "a" and "b" both render WebApp.example.com prod/x`,
 			isDuplicate: true,
 		},
 		"are not the object itself": {
-			resources: pod + resource("a", "example.com/v2", "WebApp", "${self.metadata.name}"),
+			resources: first + resource("a", "example.com/v2", "WebApp", "${self.metadata.name}"),
 			want:      "[] spec.resources[a]: WebApp.example.com prod/shop is the object itself",
 		},
 		"share the limit on bytes": {
-			resources: pod + resource("a", "v1", "Pod", "y"), limits: controller.Limits{OutputBytes: 70},
+			resources: first + resource("a", "v1", "Pod", "y"), limits: controller.Limits{OutputBytes: 70},
 			want: "[] spec.resources[a].template: the output is over the limit of 70 bytes; raise it with --max-output-bytes",
 		},
 		"have a limit on cost": {
-			resources: resource("a", "v1", "Pod", "${lists.range(99)}"), limits: controller.Limits{ExpressionCost: 50},
-			want: "[] spec.resources[a].template.metadata.name: ${lists.range(99)}: the CEL cost is over the limit of 50;",
+			resources: resource("a", "v1", "Pod", "${dyn(lists.range(99))}"), limits: controller.Limits{ExpressionCost: 50},
+			want: "[] spec.resources[a].template.metadata.name: ${dyn(lists.range(99))}: the CEL cost is over the limit of 50;",
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			children, err := render.Children(t.Context(), program(t, "resources:\n"+c.resources, c.limits), input(t, "prod"))
+			children, err := renderChildren(t.Context(), program(t, "resources:\n"+c.resources, c.limits), request(t, "prod", nil))
 			var ids []string
 			for _, child := range children {
-				ids = append(ids, child.ID)
+				ids = append(ids, child.GetKind())
 			}
 			if got := fmt.Sprint(ids, err); !strings.HasPrefix(got, c.want) || errors.Is(err, render.ErrDuplicate) != c.isDuplicate {
 				t.Errorf("got %s\nwant %s", got, c.want)
@@ -149,23 +149,23 @@ func checkProperty(t *testing.T, property func(trickyText) bool) {
 func TestUserTextArrivesUnchanged(t *testing.T) {
 	p := oneChild(t, "Secret", `metadata: {name: a, annotations: {whole: "${self.spec.text}", mixed: "<${self.spec.text}>"}},
 		stringData: {a: "${self.spec.text}"}`)
-	in := input(t, "prod")
+	in := request(t, "prod", nil)
 	checkProperty(t, func(tricky trickyText) bool {
 		text := string(tricky)
 		in.Object.Object["spec"] = map[string]any{"text": text}
-		children, err := render.Children(t.Context(), p, in)
+		children, err := renderChildren(t.Context(), p, in)
 		return err == nil &&
-			cmp.Equal(children[0].Object.GetAnnotations(), map[string]string{"whole": text, "mixed": "<" + text + ">"}) &&
-			cmp.Equal(children[0].Object.Object["data"], map[string]any{"a": base64.StdEncoding.EncodeToString([]byte(text))})
+			cmp.Equal(children[0].GetAnnotations(), map[string]string{"whole": text, "mixed": "<" + text + ">"}) &&
+			cmp.Equal(children[0].Object["data"], map[string]any{"a": base64.StdEncoding.EncodeToString([]byte(text))})
 	})
 }
 
 func TestEscapedTextArrivesUnchanged(t *testing.T) {
-	in := input(t, "prod")
+	in := request(t, "prod", nil)
 	checkProperty(t, func(tricky trickyText) bool {
 		escaped := strings.ReplaceAll(string(tricky), "${", "$${")
-		children, err := render.Children(t.Context(), oneChild(t, "Pod", fmt.Sprintf("metadata: {name: a}, spec: %q", escaped)), in)
-		return err == nil && children[0].Object.Object["spec"] == string(tricky)
+		children, err := renderChildren(t.Context(), oneChild(t, "Pod", fmt.Sprintf("metadata: {name: a}, spec: %q", escaped)), in)
+		return err == nil && children[0].Object["spec"] == string(tricky)
 	})
 }
 
@@ -212,8 +212,8 @@ func wipe(value any) {
 }
 
 func TestRendersShareNothing(t *testing.T) {
-	p, in := program(t, webAppBlueprint, controller.Limits{}), input(t, "prod")
-	want, err := render.Children(t.Context(), program(t, webAppBlueprint, controller.Limits{}), input(t, "prod"))
+	p, in := program(t, webAppBlueprint, controller.Limits{}), request(t, "prod", nil)
+	want, err := renderChildren(t.Context(), program(t, webAppBlueprint, controller.Limits{}), request(t, "prod", nil))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -221,12 +221,12 @@ func TestRendersShareNothing(t *testing.T) {
 	for range 4 {
 		renders.Go(func() {
 			for range 10 {
-				got, err := render.Children(t.Context(), p, in)
+				got, err := renderChildren(t.Context(), p, in)
 				if diff := cmp.Diff(want, got); err != nil || diff != "" {
 					t.Errorf("error %v, diff (-want +got):\n%s", err, diff)
 				}
 				for _, child := range got {
-					wipe(child.Object.Object)
+					wipe(child.Object)
 				}
 			}
 		})
@@ -238,21 +238,11 @@ func TestRendersShareNothing(t *testing.T) {
 }
 
 func TestAbsentLabelsReadAsEmpty(t *testing.T) {
-	in := input(t, "prod")
+	in := request(t, "prod", nil)
 	unstructured.RemoveNestedField(in.Object.Object, "metadata", "labels")
 	unstructured.RemoveNestedField(in.Object.Object, "metadata", "annotations")
 	p := oneChild(t, "Pod", `metadata: {name: "n${size(self.metadata.labels) + size(self.metadata.annotations)}"}`)
-	if children, err := render.Children(t.Context(), p, in); err != nil || children[0].Object.GetName() != "n0" {
+	if children, err := renderChildren(t.Context(), p, in); err != nil || children[0].GetName() != "n0" {
 		t.Errorf("got %v, %v", children, err)
-	}
-}
-
-func BenchmarkChildren(b *testing.B) {
-	p, in := program(b, webAppBlueprint, controller.Limits{}), input(b, "prod")
-	b.ReportAllocs()
-	for b.Loop() {
-		if _, err := render.Children(b.Context(), p, in); err != nil {
-			b.Fatal(err)
-		}
 	}
 }

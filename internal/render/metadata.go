@@ -1,11 +1,14 @@
 package render
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/api/validate/content"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	v1 "github.com/crd-registrar/registrar/api/v1"
 	"github.com/crd-registrar/registrar/internal/expr"
 	"github.com/crd-registrar/registrar/pkg/k8s"
 )
@@ -16,79 +19,113 @@ const maxNameLength = 1024
 // managerMarks are the manager's to set. They are dropped, not refused, since copying self's labels brings them.
 var managerMarks = []string{k8s.OwnerLabel, k8s.AbandonedLabel, k8s.AppliedAnnotation, k8s.InventoryAnnotation}
 
-// placement decides a child's namespace.
-type placement struct {
-	// ownerNamespace is empty for a cluster-scoped object.
-	ownerNamespace  string
-	childNamespaced bool
+func (r *run) finishMetadata(path string, child *Child, place placement) error {
+	metadata, _ := child.Object.Object["metadata"].(map[string]any) // The compiler has seen to that.
+	for _, field := range []string{"name", "namespace"} {
+		if r.isPlaceholder(metadata[field]) {
+			return &expr.FieldError{Path: path + "." + field, Err: unresolvedf(expr.AwaitsChild, "%.200s", metadata[field])}
+		}
+	}
+	if _, err := checkName(path+".name", metadata["name"]); err != nil {
+		return err
+	}
+	namespace, err := place.namespace(path+".namespace", metadata["namespace"])
+	if err != nil {
+		return err
+	}
+	child.Object.SetNamespace(namespace)
+
+	var copied v1.Propagation
+	if !child.Resource.Shared {
+		copied = r.program.Propagate
+	}
+	if err := r.finishEntries(path, metadata, "labels", copied.Labels); err != nil {
+		return err
+	}
+	return r.finishEntries(path, metadata, "annotations", copied.Annotations)
 }
 
-func finishMetadata(path string, metadata map[string]any, place placement) error {
-	if err := checkName(path+".name", metadata["name"]); err != nil {
+// finishEntries finishes the labels or the annotations.
+func (r *run) finishEntries(path string, metadata map[string]any, field string, propagated []string) error {
+	if r.isPlaceholder(metadata[field]) {
+		return nil
+	}
+	entries, err := stringMap(path, metadata, field)
+	if err != nil {
 		return err
 	}
-	if err := place.setNamespace(path+".namespace", metadata); err != nil {
-		return err
+	for _, mark := range managerMarks {
+		delete(entries, mark)
 	}
-	for _, field := range []string{"labels", "annotations"} {
-		entries, err := stringMap(path, metadata, field)
-		if err != nil {
-			return err
+	if len(propagated) > 0 {
+		own, _, _ := unstructured.NestedNullCoercingStringMap(r.Object.Object, "metadata", field)
+		if err := r.output.Charge(propagate(entries, propagated, own)); err != nil {
+			return &expr.FieldError{Path: path + "." + field, Err: err}
 		}
-		for _, mark := range managerMarks {
-			delete(entries, mark)
-		}
-		if len(entries) == 0 {
-			delete(metadata, field)
-		}
+	}
+	if metadata[field] = entries; len(entries) == 0 {
+		delete(metadata, field)
 	}
 	return nil
 }
 
-func checkName(path string, value any) error {
+func checkName(path string, value any) (string, error) {
 	name, isString := value.(string)
 	switch {
 	case value == nil || value == "":
-		return expr.Errorf(path, "must not be empty")
+		return "", expr.Errorf(path, "must not be empty")
 	case !isString:
-		return notString(path, value)
+		return "", notString(path, value)
 	case len(name) > maxNameLength:
-		return expr.Errorf(path, "has %d bytes, and may have at most %d", len(name), maxNameLength)
+		return "", expr.Errorf(path, "has %d bytes, and may have at most %d", len(name), maxNameLength)
 	}
 	if problems := content.IsPathSegmentName(name); len(problems) > 0 {
-		return expr.Errorf(path, "%.80q is not a valid name: it %s", name, problems[0])
+		return "", expr.Errorf(path, "%.80q is not a valid name: it %s", name, problems[0])
 	}
-	return nil
+	return name, nil
 }
 
-func (p placement) setNamespace(path string, metadata map[string]any) error {
-	value := metadata["namespace"]
-	namespace, isString := value.(string)
-	switch {
-	case !p.childNamespaced && p.ownerNamespace != "":
-		return expr.Errorf(path, "the kind is cluster-scoped, but the children of a namespaced object stay in its namespace")
-	case !p.childNamespaced:
-		delete(metadata, "namespace")
+// placement decides the namespace of a child or an input.
+type placement struct {
+	// ownerNamespace is empty for a cluster-scoped object.
+	ownerNamespace      string
+	namespaced          bool
+	allowCrossNamespace bool
+}
+
+// namespace returns the one to use, given what the Blueprint asks for.
+func (p placement) namespace(path string, value any) (string, error) {
+	const unless = "unless this says allowCrossNamespace: true"
+	asked, isString := value.(string)
+	confined := p.ownerNamespace != "" && !p.allowCrossNamespace
+	switch namespace := cmp.Or(asked, p.ownerNamespace); {
+	case !p.namespaced && confined:
+		return "", expr.Errorf(path, "the kind is cluster-scoped, but a namespaced object stays in its namespace %s", unless)
+	case !p.namespaced:
+		return "", nil
 	case value != nil && !isString:
-		return notString(path, value)
-	case p.ownerNamespace != "":
-		if namespace != "" && namespace != p.ownerNamespace {
-			return expr.Errorf(path, "is %.80q, but the children of an object stay in its namespace, %q", namespace, p.ownerNamespace)
-		}
-		metadata["namespace"] = p.ownerNamespace
+		return "", notString(path, value)
 	case namespace == "":
-		return expr.Errorf(path, "is required, since the child's kind is namespaced and the object has no namespace")
+		return "", expr.Errorf(path, "is required, since the kind is namespaced and the object has no namespace")
+	case namespace == p.ownerNamespace:
+		return namespace, nil
+	case confined:
+		return "", expr.Errorf(path, "is %.80q, but an object stays in its namespace, %q, %s", namespace, p.ownerNamespace, unless)
 	case len(content.IsDNS1123Label(namespace)) > 0:
-		return expr.Errorf(path, "%.80q is not a valid namespace: use up to 63 lower-case letters, digits and inner hyphens", namespace)
+		return "", expr.Errorf(path, "%.80q is not a valid namespace: use up to 63 lower-case letters, digits and inner hyphens", namespace)
+	default:
+		return namespace, nil
 	}
-	return nil
 }
 
 // stringMap returns a field that must be absent or a map of strings. Its errors quote no value.
 func stringMap(path string, parent map[string]any, field string) (map[string]any, error) {
 	value := parent[field]
+	if value == nil {
+		return map[string]any{}, nil
+	}
 	entries, isMap := value.(map[string]any)
-	if value != nil && !isMap {
+	if !isMap {
 		return nil, expr.Errorf(path+"."+field, "must be a map of strings, not %s", expr.KindOf(value))
 	}
 	for _, key := range slices.Sorted(maps.Keys(entries)) {

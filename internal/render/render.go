@@ -1,112 +1,127 @@
-// Package render turns an object and its compiled Blueprint into children and status, without a cluster.
-// Equal input gives equal output and equal error text, so that a steady state needs no write.
+// Package render turns an object and its compiled Blueprint into children and status. It knows a cluster only
+// through an interface, so that the manager and the command line run the same code.
+//
+// Equal input gives equal output and equal error text, random.password aside, so that a steady state needs no write.
 package render
 
 import (
 	"context"
-	"errors"
+	"sync"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/crd-registrar/registrar/internal/compile"
 	"github.com/crd-registrar/registrar/internal/expr"
 )
 
-// ErrDuplicate is wrapped by the error for two resources that render the same group, kind, namespace and name.
-var ErrDuplicate = errors.New("two resources ask for the same child")
+// Query asks for the objects of one input.
+type Query struct {
+	ID  string
+	GVK schema.GroupVersionKind
+	// Namespace is empty for a cluster-scoped kind, and for a Selector across all namespaces.
+	Namespace, Name string
+	// Selector is nil when the input is found by Name.
+	Selector labels.Selector
+}
 
-// Input is what a render depends on, besides the Program.
-type Input struct {
+// Cluster answers a render's questions. What it returns is never modified.
+// Any error but the one named below ends the render.
+type Cluster interface {
+	// Namespaced is asked only for what is switched on and has at least one item.
+	// An error that wraps ErrNotInstalled makes only that resource or input wait.
+	Namespaced(ctx context.Context, gvk schema.GroupVersionKind) (bool, error)
+	// Inputs returns at most one object for a name, and any number, in any order, for a selector.
+	Inputs(ctx context.Context, query Query) ([]*unstructured.Unstructured, error)
+	// Live returns what references to a child see, or nil while it is absent. It is called once for each child,
+	// in order, as soon as all children of its resource are rendered. It may keep the Child.
+	Live(ctx context.Context, child *Child) (*unstructured.Unstructured, error)
+}
+
+// Request is what a render depends on, besides the Program.
+type Request struct {
 	// Object is never modified.
 	Object *unstructured.Unstructured
-	// Namespaced gives the scope of each installed child kind. A resource of another kind is left out of the result.
-	Namespaced map[schema.GroupVersionKind]bool
+	// Namespace is the object's own. If it is nil, builtin.namespace has no labels or annotations.
+	Namespace metav1.Object
+	Cluster   Cluster
+	// Placeholders puts <unknown: EXPRESSION> in the place of a password, and of any value that would be waited for.
+	Placeholders bool
 }
 
-// Children renders all of an object's children in the Blueprint's order, or none.
-func Children(ctx context.Context, p *compile.Program, in Input) ([]Child, error) {
-	filler := &expr.Filler{Variables: p.Variables(in.Object, nil), MaxBytes: p.Limits.OutputBytes}
-	owner := identify(in.Object)
-	children := make([]Child, 0, len(p.Resources))
-	renderedBy := make(map[identity]string, len(p.Resources))
+// Child is a rendered manifest, which the caller may modify.
+type Child struct {
+	Resource *compile.Resource
+	// Index is the position of its item in forEach, and otherwise 0.
+	Index  int
+	Object *unstructured.Unstructured
+	// Sensitive are the sorted JSON pointers of the fields computed from Secret values, and of a Secret's own values.
+	Sensitive []string
+
+	// ID is Resource.ID.
+	ID string
+
+	item any
+	live *unstructured.Unstructured
+}
+
+// Waiting is a resource that cannot be rendered yet, whose children must not be pruned, or a missing required input.
+type Waiting struct {
+	ID  string
+	GVK schema.GroupVersionKind
+	// Input says that ID is an input's. A resource may have the same.
+	Input bool
+	// Reason is DependencyNotFound for a missing input or kind, DependencyNotReady for a value missing in an input,
+	// and empty for a value missing in another child. What waits for something that waits has the same reason.
+	Reason  string
+	Message string
+}
+
+// Output is the result of a render. Its methods are safe for concurrent use.
+type Output struct {
+	// Children come after those that they need.
+	Children []*Child
+	// Waiting has the inputs first.
+	Waiting []Waiting
+
+	mutex sync.Mutex
+	run   *run
+}
+
+// Run renders an object's children. With an error there are none, and nothing may be pruned.
+func Run(ctx context.Context, p *compile.Program, req Request) (*Output, error) {
+	r := newRun(p, req)
+	output := &Output{run: r}
+	var waiting []Waiting
 	for _, resource := range p.Resources {
-		namespaced, installed := in.Namespaced[resource.GVK]
-		if !installed {
-			continue
+		children, err := r.renderResource(ctx, resource)
+		unresolved := expr.Unresolved(err)
+		switch {
+		case unresolved.Waits():
+			waiting = append(waiting, Waiting{ID: resource.ID, GVK: resource.GVK, Reason: reasonOf(unresolved), Message: err.Error()})
+		case err != nil && !unresolved.IsOff():
+			return nil, classify(ctx, err)
 		}
-		child, err := renderChild(ctx, filler, resource, placement{owner.namespace, namespaced})
-		if err != nil {
-			return nil, err
-		}
-		id := identify(child)
-		if id == owner {
-			return nil, expr.Errorf(resource.Path(), "%s is the object itself; give the child another name", id)
-		}
-		if first, found := renderedBy[id]; found {
-			return nil, expr.Errorf(resource.Path(), "%w: %q and %q both render %s", ErrDuplicate, first, resource.ID, id)
-		}
-		renderedBy[id] = resource.ID
-		children = append(children, Child{Resource: resource, ID: resource.ID, Object: child})
+		r.resources[resource.ID] = &outcome{resource: resource, children: children, unresolved: unresolved}
+		output.Children = append(output.Children, children...)
 	}
-	return children, nil
-}
-
-func renderChild(
-	ctx context.Context, filler *expr.Filler, resource *compile.Resource, place placement,
-) (*unstructured.Unstructured, error) {
-	value, err := filler.Fill(ctx, resource.Template)
-	if err != nil {
-		return nil, err
-	}
-	// The compiler has seen to it that both are maps.
-	manifest, _ := value.(map[string]any)
-	metadata, _ := manifest["metadata"].(map[string]any)
-
-	path := resource.Path() + ".template"
-	if err := finishMetadata(path+".metadata", metadata, place); err != nil {
-		return nil, err
-	}
-	if resource.IsSecret() {
-		if err := encodeStringData(path, manifest); err != nil {
-			return nil, err
+	// Those that nothing has read are still required, and still watched.
+	for _, input := range p.Inputs {
+		_, err := r.input(ctx, input.ID)
+		unresolved := expr.Unresolved(err)
+		switch {
+		case err != nil && unresolved == nil:
+			return nil, classify(ctx, err)
+		case unresolved.Waits() && !input.Optional:
+			output.Waiting = append(output.Waiting,
+				Waiting{ID: input.ID, GVK: input.GVK, Input: true, Reason: reasonOf(unresolved), Message: err.Error()})
 		}
 	}
-	return &unstructured.Unstructured{Object: manifest}, nil
+	output.Waiting = append(output.Waiting, waiting...)
+	return output, nil
 }
 
-// Status renders the Blueprint's status fields from the live children, which are given by ID.
-// A field that cannot be resolved yet is left out. Without an error, the result is not nil.
-func Status(
-	ctx context.Context, p *compile.Program, in Input, live map[string]*unstructured.Unstructured,
-) (map[string]any, error) {
-	if p.Status == nil {
-		return map[string]any{}, nil
-	}
-	filler := &expr.Filler{Variables: p.Variables(in.Object, live), MaxBytes: p.Limits.OutputBytes, SkipUnresolved: true}
-	value, err := filler.Fill(ctx, p.Status)
-	if err != nil {
-		return nil, err
-	}
-	if fields, ok := value.(map[string]any); ok {
-		return fields, nil
-	}
-	return map[string]any{}, nil
-}
-
-// identity is what makes two manifests the same object; the version does not.
-type identity struct {
-	kind            schema.GroupKind
-	namespace, name string
-}
-
-func identify(object *unstructured.Unstructured) identity {
-	return identity{object.GroupVersionKind().GroupKind(), object.GetNamespace(), object.GetName()}
-}
-
-func (i identity) String() string {
-	if i.namespace == "" {
-		return i.kind.String() + " " + i.name
-	}
-	return i.kind.String() + " " + i.namespace + "/" + i.name
-}
+// IsPlaceholder reports whether text holds a placeholder.
+func IsPlaceholder(text string) bool { return expr.IsPlaceholder(text) }
