@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 
 	v1 "github.com/crd-registrar/registrar/api/v1"
+	"github.com/crd-registrar/registrar/internal/compile"
 	"github.com/crd-registrar/registrar/internal/expr"
 )
 
@@ -23,7 +24,7 @@ func (t *translator) translateChild(n *node, s *scope) {
 	// What readyWhen reads is no dependency.
 	ready := t.newScope()
 	if n.isCollection() {
-		ready.variables[eachVariable] = variable{replacement: "child", isSecret: n.isSecret()}
+		ready.variables[eachVariable] = variable{replacement: compile.ChildVariable, isSecret: n.isSecret()}
 	}
 	n.child.ReadyWhen = allOf(ready.tests(n.path+".readyWhen", n.ReadyWhen))
 	t.origins[n.path+".readyWhen"] = listOrigin(n.path+".readyWhen", len(n.ReadyWhen))
@@ -60,9 +61,9 @@ func (s *scope) forEach(path string, written []map[string]string) string {
 		if !s.isFreeName(path, d.name, s.variables) {
 			continue
 		}
-		s.variables[d.name] = variable{replacement: "item"}
+		s.variables[d.name] = variable{replacement: compile.ItemVariable}
 		if len(dimensions) > 1 {
-			s.variables[d.name] = variable{replacement: "item." + d.name}
+			s.variables[d.name] = variable{replacement: compile.ItemVariable + "." + d.name}
 		}
 	}
 	switch len(dimensions) {

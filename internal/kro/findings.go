@@ -3,7 +3,6 @@ package kro
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/crd-registrar/registrar/internal/compile"
 	"github.com/crd-registrar/registrar/internal/expr"
@@ -39,9 +38,5 @@ func (f *findings) isNew(finding error) bool {
 }
 
 func unknown(what, name string, known []string) error {
-	known = slices.Sorted(slices.Values(known))
-	if hint := expr.Suggest(name, known); hint != "" {
-		return fmt.Errorf("unknown %s %.80q%s", what, name, hint)
-	}
-	return fmt.Errorf("unknown %s %.80q (known: %.300s)", what, name, strings.Join(known, ", "))
+	return fmt.Errorf("unknown %s %.80q%s", what, name, expr.Hint(name, slices.Sorted(slices.Values(known))))
 }

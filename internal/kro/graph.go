@@ -45,14 +45,14 @@ func (n *node) isCollection() bool {
 // root is the Blueprint's variable, and its list, that holds the node.
 func (n *node) root() string {
 	if n.ExternalRef != nil {
-		return "inputs"
+		return compile.InputsVariable
 	}
-	return "resources"
+	return compile.ResourcesVariable
 }
 
 // declareNodes makes every ID known first, since a resource may refer to a later one.
 func (t *translator) declareNodes() {
-	t.variables = map[string]variable{schemaVariable: {replacement: "self"}}
+	t.variables = map[string]variable{schemaVariable: {replacement: compile.SelfVariable}}
 	for i, source := range t.definition.Resources {
 		if !t.isFreeName(expr.ItemPath(resourcesPath, i)+".id", source.ID, t.variables) {
 			continue
@@ -113,6 +113,9 @@ func (t *translator) translateNodes() {
 			t.gate(n)
 			t.blueprint.Resources = append(t.blueprint.Resources, *n.child)
 		}
+	}
+	if len(t.blueprint.Resources) == 0 {
+		t.note(resourcesPath, "there is no template; give the Blueprint at least one resource before applying it")
 	}
 	t.noteUnknownKinds()
 }

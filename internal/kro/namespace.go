@@ -2,6 +2,8 @@ package kro
 
 import (
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+
+	"github.com/crd-registrar/registrar/internal/compile"
 )
 
 func (t *translator) isNamespaced() bool {
@@ -10,7 +12,7 @@ func (t *translator) isNamespaced() bool {
 
 func (n *node) isClusterScoped() bool { return n.isKnown && !n.kind.Namespaced }
 
-// allowCrossing reports whether n needs the leave that kro gives to everything, and notes it if so.
+// allowCrossing reports whether n needs the permission that kro gives to everything, and notes it if so.
 func (t *translator) allowCrossing(n *node) bool {
 	switch {
 	case !t.isNamespaced():
@@ -33,7 +35,7 @@ func (t *translator) allowCrossing(n *node) bool {
 // staysHome reports whether n is surely in its object's namespace.
 func staysHome(n *node, seen map[*node]bool) bool {
 	namespaceOf := func(variable string) string { return embed(variable + ".metadata.namespace") }
-	if n.namespace == "" || n.namespace == namespaceOf("self") {
+	if n.namespace == "" || n.namespace == namespaceOf(compile.SelfVariable) {
 		return true
 	}
 	seen[n] = true

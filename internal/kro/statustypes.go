@@ -3,6 +3,9 @@ package kro
 import (
 	"maps"
 
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/crd-registrar/registrar/internal/compile"
 	"github.com/crd-registrar/registrar/internal/expr"
 	"github.com/crd-registrar/registrar/pkg/controller"
 )
@@ -37,8 +40,6 @@ func narrowest(fits func(props) bool) props {
 	switch {
 	case fits(text) && fits(boolean):
 		return anything
-	case fits(text) && fits(integer):
-		return props{XIntOrString: true}
 	case fits(listOf(anything)):
 		return listOf(narrowest(func(item props) bool { return fits(listOf(item)) }))
 	}
@@ -51,27 +52,10 @@ func narrowest(fits func(props) bool) props {
 }
 
 func (t *translator) statusVariables() map[string]*expr.Shape {
-	text := &expr.Shape{Kind: expr.String}
-	textMap := &expr.Shape{Kind: expr.Map, Element: text}
-	metadata := &expr.Shape{Kind: expr.Object, Fields: map[string]*expr.Shape{
-		"name": text, "namespace": text, "uid": text, "creationTimestamp": text,
-		"generation": {Kind: expr.Integer}, "labels": textMap, "annotations": textMap,
-	}}
-	objectShape := func(declared *props) *expr.Shape {
-		shape := expr.ShapeOf(declared)
-		if shape.Kind != expr.Object {
-			shape = &expr.Shape{Kind: expr.Object, Open: true}
-		}
-		fields := map[string]*expr.Shape{}
-		maps.Copy(fields, shape.Fields)
-		fields["apiVersion"], fields["kind"], fields["metadata"] = text, text, metadata
-		return &expr.Shape{Kind: expr.Object, Fields: fields, Open: shape.Open}
-	}
-
 	variables := map[string]*expr.Shape{
-		"self":      objectShape(t.rootSchema()),
-		"resources": {Kind: expr.Object, Fields: map[string]*expr.Shape{}},
-		"inputs":    {Kind: expr.Object, Fields: map[string]*expr.Shape{}},
+		compile.SelfVariable:      objectShape(t.rootSchema()),
+		compile.ResourcesVariable: {Kind: expr.Object, Fields: map[string]*expr.Shape{}},
+		compile.InputsVariable:    {Kind: expr.Object, Fields: map[string]*expr.Shape{}},
 	}
 	for _, n := range t.nodes {
 		shape := objectShape(n.kind.Schema)
@@ -81,4 +65,19 @@ func (t *translator) statusVariables() map[string]*expr.Shape {
 		variables[n.root()].Fields[n.ID] = shape
 	}
 	return variables
+}
+
+// objectShape adds the fields that every object has, and that a CRD's schema need not declare.
+func objectShape(declared *props) *expr.Shape {
+	if declared == nil {
+		return expr.ShapeOf(nil)
+	}
+	anyKind, _ := builtinKind(corev1.SchemeGroupVersion.WithKind("ConfigMap"))
+	complete := *declared
+	complete.Properties = map[string]props{}
+	maps.Copy(complete.Properties, declared.Properties)
+	for _, name := range []string{"apiVersion", "kind", "metadata"} {
+		complete.Properties[name] = anyKind.Schema.Properties[name]
+	}
+	return expr.ShapeOf(&complete)
 }
