@@ -84,8 +84,8 @@ func (c *compilation) readDependsOn(r *resourceNode) {
 	for i, id := range r.source.DependsOn {
 		target := c.named[ResourcesVariable][id]
 		if target == nil {
-			c.refuse(expr.ItemPath(r.path+".dependsOn", i), "no resource has the ID %.80q%s",
-				id, expr.Hint(id, slices.Sorted(maps.Keys(c.named[ResourcesVariable]))))
+			others := slices.DeleteFunc(slices.Sorted(maps.Keys(c.named[ResourcesVariable])), func(other string) bool { return other == r.name })
+			c.refuse(expr.ItemPath(r.path+".dependsOn", i), "no resource has the ID %.80q%s", id, expr.Hint(id, others))
 		} else if c.visit(target) {
 			r.need(target)
 		}

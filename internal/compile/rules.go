@@ -3,6 +3,7 @@ package compile
 import (
 	"errors"
 	"slices"
+	"strings"
 
 	"github.com/crd-registrar/registrar/internal/expr"
 )
@@ -42,10 +43,14 @@ func (c *compilation) enforceAndFit(t *expr.Template, declared *expr.Shape, rule
 	c.enforce(t, rules...)
 	broken := c.mistakes[before:]
 	for _, misfit := range t.CheckFits(declared) {
-		if !slices.ContainsFunc(broken, func(mistake error) bool { return pathOf(mistake) == pathOf(misfit) }) {
+		if !slices.ContainsFunc(broken, func(mistake error) bool { return isWithin(pathOf(misfit), pathOf(mistake)) }) {
 			c.mistakes = append(c.mistakes, misfit)
 		}
 	}
+}
+
+func isWithin(path, outer string) bool {
+	return strings.HasPrefix(path+".", outer+".") || strings.HasPrefix(path, outer+"[")
 }
 
 func pathOf(mistake error) string {

@@ -276,3 +276,11 @@ func TestFillStopsWithItsContext(t *testing.T) {
 		t.Errorf("got %v, want the context's error", err)
 	}
 }
+
+func TestConversionsConformLikeTheWholeShape(t *testing.T) {
+	whole, value := specShape(t), parse[map[string]any](t, specValue)
+	conversions := whole.Conversions()
+	if diff := cmp.Diff(whole.Conform(value), conversions.Conform(value)); diff != "" || conversions.Fields["tags"] != nil {
+		t.Errorf("it keeps %v; diff (-want +got):\n%s", conversions.Fields, diff)
+	}
+}

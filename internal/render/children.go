@@ -82,7 +82,7 @@ func (r *run) fillAll(ctx context.Context, resource *compile.Resource, items []a
 	children := make([]*Child, 0, len(items))
 	var off error
 	for index, item := range items {
-		child := &Child{Resource: resource, ID: resource.ID, Index: index, item: item}
+		child := &Child{Resource: resource, Index: index, item: item}
 		switch err := r.fill(ctx, child); {
 		case err == nil:
 			children = append(children, child)

@@ -16,14 +16,18 @@ import (
 
 func (r *run) input(ctx context.Context, id string) (any, error) {
 	return remember(ctx, r.inputs, id, func() (any, error) {
-		index := slices.IndexFunc(r.program.Inputs, func(input *compile.Input) bool { return input.ID == id })
-		value, err := r.read(ctx, r.program.Inputs[index])
-		if unresolved := expr.Unresolved(err); unresolved != nil && unresolved.Cause == expr.Missing {
+		input := r.program.Inputs[slices.IndexFunc(r.program.Inputs, func(input *compile.Input) bool { return input.ID == id })]
+		value, err := r.read(ctx, input)
+		unresolved := expr.Unresolved(err)
+		switch {
+		case unresolved == nil:
+			return value, err
+		case unresolved.Cause == expr.Missing:
 			// As a plain mistake, which has() does not take for an absent input.
 			located, _ := errors.AsType[*expr.FieldError](err)
 			return nil, &expr.FieldError{Path: located.Path, Err: unresolved.Err}
 		}
-		return value, restate(err)
+		return nil, &expr.UnresolvedError{Cause: unresolved.Cause, Undecided: unresolved.Undecided || input.Optional, Err: err}
 	})
 }
 

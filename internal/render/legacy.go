@@ -17,8 +17,14 @@ type Input struct {
 	Namespaced map[schema.GroupVersionKind]bool
 }
 
+// Manifest is a Child with the ID of its resource.
+type Manifest struct {
+	ID     string
+	Object *unstructured.Unstructured
+}
+
 // Children is Run for an Input.
-func Children(ctx context.Context, p *compile.Program, in Input) ([]*Child, error) {
+func Children(ctx context.Context, p *compile.Program, in Input) ([]Manifest, error) {
 	output, err := Run(ctx, p, Request{Object: in.Object, Cluster: fixedCluster{scopes: in.Namespaced}})
 	if err != nil {
 		return nil, err
@@ -28,7 +34,11 @@ func Children(ctx context.Context, p *compile.Program, in Input) ([]*Child, erro
 			return nil, expr.Errorf(waiting.ID, "%s", waiting.Message)
 		}
 	}
-	return output.Children, nil
+	var manifests []Manifest
+	for _, child := range output.Children {
+		manifests = append(manifests, Manifest{child.Resource.ID, child.Object})
+	}
+	return manifests, nil
 }
 
 // Status is Output.Status for an Input and the live children by ID.

@@ -60,9 +60,6 @@ type Child struct {
 	// Sensitive are the sorted JSON pointers of the fields computed from Secret values, and of a Secret's own values.
 	Sensitive []string
 
-	// ID is Resource.ID.
-	ID string
-
 	item any
 	live *unstructured.Unstructured
 }

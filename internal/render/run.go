@@ -76,17 +76,12 @@ func remember(ctx context.Context, known map[string]answer, name string, find fu
 func (r *run) local(ctx context.Context, name string) (any, error) {
 	return remember(ctx, r.locals, name, func() (any, error) {
 		value, err := r.scratch.Variable(ctx, r.program.Locals[name])
-		return value, restate(err)
+		if unresolved := expr.Unresolved(err); unresolved != nil {
+			// This keeps the local's path in the message of whatever reads it.
+			return nil, &expr.UnresolvedError{Cause: unresolved.Cause, Undecided: unresolved.Undecided, Err: err}
+		}
+		return value, err
 	})
-}
-
-// restate keeps the path of an unresolved value in the message of whatever reads it.
-func restate(err error) error {
-	unresolved := expr.Unresolved(err)
-	if unresolved == nil {
-		return err
-	}
-	return &expr.UnresolvedError{Cause: unresolved.Cause, Undecided: unresolved.Undecided, Err: err}
 }
 
 func (r *run) resource(_ context.Context, id string) (any, error) {
