@@ -93,7 +93,7 @@ func TestReferences(t *testing.T) {
 		resources + widget("a", `readyWhen: "${resources.a.ok && child.ok}"`, "1") + widget("b", "dependsOn: [a]", "1"): "",
 
 		resources + widget("web", "", "1") + widget("b", "dependsOn: [wbe]", "1"):       `spec.resources[b].dependsOn[0]: no resource has the ID "wbe"; did you mean "web"?`,
-		resources + widget("a", "", "locals.nmae") + "locals: {name: a}":                `locals has no field "nmae"; did you mean "name"?`,
+		resources + widget("a", "", "locals.nane") + "locals: {name: a}":                `locals has no field "nane"; did you mean "name"?`,
 		resources + widget("a", "", "locals.l.smal") + "locals: {l: {small: 1}}":        `spec.locals.l has no "smal"; did you mean "small"?`,
 		resources + widget("a", "", "locals.l + 1") + `locals: {l: "a${1}"}`:            "applied to '(string, int)'",
 		resources + widget("a", "", "locals.l.replica") + `locals: {l: "${self.spec}"}`: `has no field "replica"`,

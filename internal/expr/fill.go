@@ -41,7 +41,7 @@ func (f *Filler) Manifest(ctx context.Context, t *Template) (any, []Secret, erro
 func (f *Filler) Partial(ctx context.Context, t *Template) (any, error) {
 	value, err := (&filling{Filler: f, ctx: ctx}).fill(t, true)
 	if Unresolved(err) != nil {
-		return nil, nil
+		value, err = nil, nil
 	}
 	return present(value), err
 }

@@ -103,11 +103,12 @@ func (r *rewriter) guardMember(e ast.Expr) {
 	}
 	for link := e.AsSelect().Operand(); ; {
 		operand := link.AsSelect().Operand()
-		if isAccess(link.AsCall().FunctionName()) {
+		switch {
+		case isAccess(link.AsCall().FunctionName()):
 			operand = link.AsCall().Args()[0]
-		} else if link.Kind() != ast.SelectKind {
+		case link.Kind() != ast.SelectKind:
 			return
-		} else if r.provider.objects[r.tree.GetType(operand.ID()).TypeName()].member != nil {
+		case r.provider.objects[r.tree.GetType(operand.ID()).TypeName()].member != nil:
 			name := r.NewLiteral(r.nextID(), types.String(link.AsSelect().FieldName()))
 			link.SetKindCase(r.NewCall(link.ID(), operators.OptSelect, operand, name))
 			return

@@ -98,6 +98,8 @@ func TestReference(t *testing.T) {
 		"inputs.lacking.data.a":                          off,
 		"has(resources.unused)":                          "x=false",
 		"has(resources.unused.spec.a)":                   "x=false",
+		"has(resources.some[size(resources.none)].spec)": "x=true",
+		"has(resources.unused.spec[0].a)":                "x=false",
 		"has(locals.ofOff)":                              "x=false",
 		"has(inputs.lacking.data.a)":                     "x=false",
 		"resources.?unused.spec.orValue(0)":              "x=0",
