@@ -27,7 +27,8 @@ type parser struct {
 // parse follows kubectl: text that starts with a brace is a stream of JSON if it can be, and all else is YAML.
 func parse(file string, text []byte) ([]*Document, Problems) {
 	var jsonProblems Problems
-	if utilyaml.IsJSONBuffer(text) {
+	namedJSON := strings.EqualFold(filepath.Ext(file), ".json")
+	if namedJSON || utilyaml.IsJSONBuffer(text) {
 		p := &parser{file: file}
 		if p.parseJSON(text) {
 			return p.documents, p.problems
@@ -36,7 +37,7 @@ func parse(file string, text []byte) ([]*Document, Problems) {
 	}
 	p := &parser{file: file}
 	p.parseYAML(text)
-	if len(p.problems) > 0 && len(jsonProblems) > 0 && strings.EqualFold(filepath.Ext(file), ".json") {
+	if len(p.problems) > 0 && namedJSON {
 		return nil, jsonProblems
 	}
 	return p.documents, p.problems
@@ -159,8 +160,12 @@ func (p *parser) addObject(value any, root *yamlv3.Node) {
 	if !isList && items != nil {
 		p.problems = append(p.problems, document.Errorf("items", "must be a list"))
 	}
+	outline, _ := locate(root, "items")
 	for i, item := range list {
-		node, _ := locate(root, fmt.Sprintf("items[%d]", i))
-		p.addObject(item, node)
+		if outline.Kind == yamlv3.SequenceNode && len(outline.Content) == len(list) {
+			p.addObject(item, outline.Content[i])
+		} else {
+			p.addObject(item, outline) // An alias, a merge or a repeated key has brought the items.
+		}
 	}
 }

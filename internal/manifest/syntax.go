@@ -24,7 +24,13 @@ func explainYAML(document []byte, err error) (line int, message string) {
 	}
 	line = max(line, 1)
 	has := func(part string) bool { return strings.Contains(message, part) }
+	lines := strings.Split(string(document), "\n")
+	nearby := strings.Join(lines[min(max(line-2, 0), len(lines)):min(line, len(lines))], "\n")
 	switch anchor := unknownAnchor.FindStringSubmatch(message); {
+	case strings.Contains(nearby, "```"):
+		message = "remove the ``` lines that Markdown puts around code"
+	case strings.Contains(nearby, "\u00a0"):
+		message += "; this line or the one before has a no-break space, as text copied from a web page does"
 	case anchor != nil:
 		before, _, _ := bytes.Cut(document, []byte("*"+anchor[1]))
 		return lineAfter(before), message + "; quote a value that starts with *"

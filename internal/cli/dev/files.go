@@ -33,8 +33,11 @@ func watchFiles(ctx context.Context, source manifest.Source, changed func()) err
 		select {
 		case <-ctx.Done():
 			return nil
-		case <-watcher.Errors: // Events were lost, and any of them may have been a save.
-			settled.Reset(settleTime)
+		case err := <-watcher.Errors:
+			if !errors.Is(err, fsnotify.ErrEventOverflow) {
+				return fmt.Errorf("watch the files: %w", err)
+			}
+			settled.Reset(settleTime) // Any of the lost events may have been a save.
 		case event := <-watcher.Events:
 			// Other files, such as a log of this very output, must not count.
 			if now, _ := locations(source); event.Op != fsnotify.Chmod && (known.Has(event.Name) || now.Has(event.Name)) {

@@ -113,9 +113,9 @@ func (p *Project) unknownKind(document *manifest.Document) manifest.Problems {
 	}
 	switch kindHint := expr.Suggest(gvk.Kind, siblings); {
 	case hint != "":
-		return manifest.Problems{document.Errorf("apiVersion", "no CRD was given for %s of %s%s", gvk.Kind, gvk.GroupVersion(), hint)}
+		return manifest.Problems{document.Errorf("apiVersion", "no CRD was given for %q of %s%s", gvk.Kind, gvk.GroupVersion(), hint)}
 	case kindHint != "":
-		return manifest.Problems{document.Errorf("kind", "no CRD was given for %s of %s%s", gvk.Kind, gvk.GroupVersion(), kindHint)}
+		return manifest.Problems{document.Errorf("kind", "no CRD was given for %q of %s%s", gvk.Kind, gvk.GroupVersion(), kindHint)}
 	}
-	return manifest.Problems{document.Warnf("kind", "no CRD was given for %s of %s, so this object is not checked", gvk.Kind, gvk.GroupVersion())}
+	return manifest.Problems{document.Warnf("kind", "no CRD was given for %q of %s, so this object is not checked", gvk.Kind, gvk.GroupVersion())}
 }

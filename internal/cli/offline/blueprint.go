@@ -3,6 +3,7 @@ package offline
 import (
 	"context"
 	"errors"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -52,7 +53,7 @@ func (p *Project) compile(blueprint *Blueprint, crd *CRD) manifest.Problems {
 		return Locate(blueprint.Document, err)
 	}
 	blueprint.program = program
-	warnings := Locate(blueprint.Document, errors.Join(program.Warnings...))
+	warnings := Locate(blueprint.Document, compile.Errors(program.Warnings))
 	for i := range warnings {
 		warnings[i].Warning = true
 	}
@@ -82,16 +83,15 @@ func Locate(document *manifest.Document, err error) manifest.Problems {
 	if err == nil {
 		return nil
 	}
-	//nolint:errorlint // A search would take a message with two causes for a list of two mistakes.
-	if list, isList := err.(interface{ Unwrap() []error }); isList && errors.As(err, new(*expr.FieldError)) {
+	if list, ok := errors.AsType[compile.Errors](err); ok {
 		var problems manifest.Problems
-		for _, inner := range list.Unwrap() {
+		for _, inner := range list {
 			problems = append(problems, Locate(document, inner)...)
 		}
 		return problems
 	}
 	if mistake, ok := errors.AsType[*expr.FieldError](err); ok {
-		return manifest.Problems{document.Errorf(mistake.Path, "%v", mistake.Err)}
+		return manifest.Problems{document.Errorf(mistake.Path, "%s", strings.TrimPrefix(err.Error(), mistake.Path+": "))}
 	}
 	return manifest.Problems{document.Errorf("", "%v", err)}
 }

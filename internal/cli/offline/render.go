@@ -1,10 +1,8 @@
 package offline
 
 import (
-	"cmp"
 	"context"
 	"fmt"
-	"slices"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -42,7 +40,7 @@ func (p *Project) Render(ctx context.Context, showSecrets bool, progress func(do
 		if !object.hasBlueprint() || object.CRD.blueprint.program == nil {
 			continue
 		}
-		output, problems := given.render(ctx, object)
+		output, problems := given.render(ctx, object, showSecrets)
 		if r.Problems = append(r.Problems, problems...); output == nil {
 			continue
 		}
@@ -55,10 +53,7 @@ func (p *Project) Render(ctx context.Context, showSecrets bool, progress func(do
 				continue
 			} else {
 				r.Problems = append(r.Problems, object.Document.Errorf("", "%s is also a child of the object at %s, so one of the two would report Conflict",
-					output.Redact(ref.String()), first.Document.Place()))
-			}
-			if !showSecrets {
-				mask(child)
+					ref, first.Document.Place()))
 			}
 			children[object] = append(children[object], child.Object)
 		}
@@ -87,26 +82,39 @@ type givenObjects struct {
 	read    sets.Set[*Object]
 }
 
-func (g *givenObjects) render(ctx context.Context, object *Object) (*render.Output, manifest.Problems) {
+func (g *givenObjects) render(ctx context.Context, object *Object, showSecrets bool) (*render.Output, manifest.Problems) {
 	blueprint, ref := object.CRD.blueprint, apply.RefOf(object.Stored)
 	watched, problems := object.inVersion(ctx, blueprint.version)
 	if len(problems) > 0 {
 		return nil, problems
 	}
-	request := render.Request{Object: watched, Cluster: &surroundings{g, object}, Placeholders: true}
+	cluster := &surroundings{givenObjects: g, owner: object}
+	request := render.Request{Object: asCreated(watched, "self"), Cluster: cluster, Placeholders: true}
 	if ref.Namespace != "" {
 		request.Namespace = g.namespace(ref.Namespace)
 	}
 	output, err := render.Run(ctx, blueprint.program, request)
-	if err != nil {
-		problems = Locate(blueprint.Document, err)
+	if problems = Locate(blueprint.Document, err); err == nil {
+		for _, child := range output.Children {
+			problems = append(problems, fieldProblems(blueprint.Document, refusedMetadata(child))...)
+			// Without a Secret among the inputs, a Secret child holds only what the object and the Blueprint show anyway.
+			if cluster.readSecret && !showSecrets {
+				problems = append(problems, Locate(blueprint.Document, mask(child))...)
+			}
+		}
+	}
+	if len(problems) > 0 {
 		for i := range problems {
 			problems[i].Message += fmt.Sprintf(" (rendering %s, %s)", ref, object.Document.Place())
 		}
 		return nil, problems
 	}
 	for _, waiting := range output.Waiting {
-		problems = append(problems, object.Document.Warnf("", "%s: %q waits, and is not rendered: %s", ref, waiting.ID, output.Redact(waiting.Message)))
+		format := "%s: the resource %q waits, and is not rendered: %s"
+		if waiting.Input {
+			format = "%s: the input %q was not given with -f: %s"
+		}
+		problems = append(problems, object.Document.Warnf("", format, ref, waiting.ID, output.Redact(waiting.Message)))
 	}
 	return output, problems
 }
@@ -141,7 +149,8 @@ func (g *givenObjects) namespace(name string) *unstructured.Unstructured {
 // surroundings is the render.Cluster of one object.
 type surroundings struct {
 	*givenObjects
-	owner *Object
+	owner      *Object
+	readSecret bool
 }
 
 // Namespaced guesses the scope of an unknown kind, so that its children can be shown all the same.
@@ -176,16 +185,27 @@ func (s *surroundings) Inputs(_ context.Context, query render.Query) ([]*unstruc
 		if (query.Namespace == "" || query.Namespace == stored.GetNamespace()) && (query.Name == "" || query.Name == stored.GetName()) &&
 			(query.Selector == nil || query.Selector.Matches(labels.Set(stored.GetLabels()))) {
 			s.read.Insert(object)
+			s.readSecret = s.readSecret || query.GVK.GroupKind() == secretKind
 			found = append(found, stored)
 		}
 	}
-	slices.SortFunc(found, func(a, b *unstructured.Unstructured) int {
-		return cmp.Or(cmp.Compare(a.GetNamespace(), b.GetNamespace()), cmp.Compare(a.GetName(), b.GetName()))
-	})
 	return found, nil
 }
 
-// Live has no child: what only a server sets stays a placeholder.
-func (*surroundings) Live(context.Context, *render.Child) (*unstructured.Unstructured, error) {
-	return nil, nil
+// Live takes a child for applied as it is, so that only what a server would add stays a placeholder.
+func (*surroundings) Live(_ context.Context, child *render.Child) (*unstructured.Unstructured, error) {
+	return asCreated(child.Object, "resources."+child.Resource.ID), nil
+}
+
+// asCreated returns a copy with placeholders for the metadata that every stored object has. name is how expressions
+// know the object.
+func asCreated(object *unstructured.Unstructured, name string) *unstructured.Unstructured {
+	created := object.DeepCopy()
+	metadata, _ := created.Object["metadata"].(map[string]any)
+	for _, field := range []string{"uid", "creationTimestamp"} {
+		if metadata[field] == nil {
+			metadata[field] = "<unknown: " + name + ".metadata." + field + ">"
+		}
+	}
+	return created
 }

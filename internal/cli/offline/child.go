@@ -1,0 +1,50 @@
+package offline
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/go-openapi/jsonpointer"
+	metavalidation "k8s.io/apimachinery/pkg/apis/meta/v1/validation"
+	"k8s.io/apimachinery/pkg/util/validation"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/crd-registrar/registrar/internal/render"
+)
+
+// masked stands for a value that may have been computed from a Secret.
+const masked = "***"
+
+// freelyNamed are the API groups in which a name need not be a DNS name.
+var freelyNamed = []string{"rbac.authorization.k8s.io", "certificates.k8s.io", "apiregistration.k8s.io"}
+
+func mask(child *render.Child) error {
+	for _, path := range child.Sensitive {
+		pointer, err := jsonpointer.New(path)
+		if err != nil {
+			return err
+		}
+		if value, _, err := pointer.Get(child.Object.Object); err != nil || value == nil {
+			continue
+		}
+		if _, err := pointer.Set(child.Object.Object, masked); err != nil {
+			return fmt.Errorf("mask %s: %w", path, err)
+		}
+	}
+	return nil
+}
+
+// refusedMetadata finds the names and labels that every server would refuse, which is where users' values go wrong most.
+func refusedMetadata(child *render.Child) field.ErrorList {
+	path := field.NewPath(child.Resource.Path(), "template", "metadata")
+	labels := child.Object.GetLabels()
+	maps.DeleteFunc(labels, func(_, value string) bool { return render.IsPlaceholder(value) })
+	mistakes := metavalidation.ValidateLabels(labels, path.Child("labels"))
+	if name := child.Object.GetName(); !render.IsPlaceholder(name) && !slices.Contains(freelyNamed, child.Resource.GVK.Group) {
+		for _, reason := range validation.IsDNS1123Subdomain(name) {
+			mistakes = append(mistakes, field.Invalid(path.Child("name"), name, reason))
+		}
+	}
+	return mistakes
+}
