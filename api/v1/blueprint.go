@@ -58,7 +58,6 @@ type BlueprintSpec struct {
 	// Resources are the children of each object. It is required, so that a misspelt key cannot prune them all.
 	// +listType=map
 	// +listMapKey=id
-	// +kubebuilder:validation:MinItems=1
 	Resources []Resource `json:"resources"`
 
 	// Status holds fields to write to each object's status. Expressions see the live children as resources.ID.

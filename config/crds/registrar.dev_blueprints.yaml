@@ -277,7 +277,6 @@ spec:
                   - id
                   - template
                   type: object
-                minItems: 1
                 type: array
                 x-kubernetes-list-map-keys:
                 - id

@@ -1,9 +1,12 @@
 package apply
 
 import (
+	"fmt"
+	"reflect"
 	"slices"
 	"testing"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/yaml"
 )
 
@@ -41,7 +44,7 @@ func TestLostFields(t *testing.T) {
 	}
 }
 
-func TestParseInventory(t *testing.T) {
+func TestParseLedger(t *testing.T) {
 	for name, c := range map[string]struct {
 		text, want    string
 		found, failed bool
@@ -56,10 +59,32 @@ func TestParseInventory(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			got, found, err := ParseInventory(c.text)
+			got, found, err := ParseLedger(c.text)
 			if found != c.found || (err != nil) != c.failed || found && got.String() != c.want {
 				t.Errorf("got %s, %t, %v", got, found, err)
 			}
 		})
+	}
+}
+
+func TestSetOnceFieldsComeFromTheLiveObject(t *testing.T) {
+	const rendered = `{apiVersion: v1, kind: K, metadata: {name: one}, spec: {replicas: %d, fresh: new, containers: [{name: web, image: "%d"}]}}`
+	mark := func(n int) *Desired {
+		t.Helper()
+		desired, err := Mark(Ref{Name: "owner"}, &unstructured.Unstructured{Object: decode(t, fmt.Sprintf(rendered, n, n))}, Mapping{},
+			Terms{SetOnce: []string{"/spec/replicas", "/spec/fresh", "/spec/containers/0/image", "/spec/absent/field"}})
+		if err != nil {
+			t.Fatal(err)
+		}
+		return desired
+	}
+	desired := mark(1)
+	if other := mark(2); other.Record != desired.Record {
+		t.Errorf("a setOnce value changes the record: %v, %v", desired.Record, other.Record)
+	}
+	desired.Inherit(&Live{Unstructured: &unstructured.Unstructured{Object: decode(t,
+		`{spec: {replicas: 7, absent: {field: x}, containers: [{name: sidecar, image: theirs}, {name: web, image: live}]}}`)}})
+	if want := decode(t, `{replicas: 7, fresh: new, containers: [{name: web, image: live}]}`); !reflect.DeepEqual(desired.body["spec"], want) {
+		t.Errorf("got %v, want %v", desired.body["spec"], want)
 	}
 }

@@ -1,10 +1,10 @@
 package apply
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -23,12 +23,6 @@ var (
 	// ErrRejected says that the server will not take a body, however often it is sent.
 	ErrRejected = errors.New("rejected")
 )
-
-// Client reads and writes children, live.
-type Client struct {
-	Dynamic dynamic.Interface
-	Mapper  *Mapper
-}
 
 func (c Client) resource(mapping Mapping, namespace string) dynamic.ResourceInterface {
 	return c.Dynamic.Resource(mapping.GroupVersionResource).Namespace(namespace)
@@ -49,9 +43,11 @@ func (c Client) Get(ctx context.Context, mapping Mapping, ref Ref) (*Live, error
 // Apply makes live, which is nil for a new child, into desired. If the cluster holds anything else by that name, it
 // changes nothing and returns ErrChanged.
 func (c Client) Apply(ctx context.Context, desired *Desired, live *Live) (*Live, error) {
-	body := &unstructured.Unstructured{Object: maps.Clone(desired.body.Object)}
-	metadata, _ := body.Object["metadata"].(map[string]any)
-	body.Object["metadata"] = maps.Clone(metadata)
+	if live != nil {
+		desired.Inherit(live)
+	}
+	var body unstructured.Unstructured
+	body.Object, _ = withOwnMetadata(desired.body)
 	// A plain apply would silently take over what exists. This resourceVersion is ignored on creation, and is no
 	// existing object's.
 	body.SetResourceVersion("1")
@@ -66,7 +62,7 @@ func (c Client) Apply(ctx context.Context, desired *Desired, live *Live) (*Live,
 		body.SetResourceVersion(live.GetResourceVersion())
 	}
 	applied, err := c.resource(desired.Mapping, desired.Namespace).
-		Apply(ctx, desired.Name, body, metav1.ApplyOptions{FieldManager: k8s.FieldManager, Force: true})
+		Apply(ctx, desired.Name, &body, metav1.ApplyOptions{FieldManager: k8s.FieldManager, Force: true, DryRun: c.dryRun()})
 	switch {
 	case err == nil:
 		return toLive(applied), nil
@@ -75,9 +71,30 @@ func (c Client) Apply(ctx context.Context, desired *Desired, live *Live) (*Live,
 	case apierrors.IsInvalid(err), strings.Contains(err.Error(), "failed to create typed patch object"):
 		return nil, fmt.Errorf("%s was %w: %w", desired.Ref, ErrRejected, err)
 	case apierrors.IsNotFound(err):
-		c.Mapper.Forget(desired.Mapping.GroupVersion())
+		c.Mapper.Forget(desired.Group)
 	}
 	return nil, fmt.Errorf("apply %s: %w", desired.Ref, err)
+}
+
+// CouldCreate reports whether the server would take desired as a new object. Errors about immutable fields share no
+// wording, so that is how they are told from a body that is wrong. Validation comes before the check for the name.
+func (c Client) CouldCreate(ctx context.Context, desired *Desired) error {
+	_, err := c.resource(desired.Mapping, desired.Namespace).Create(ctx, &unstructured.Unstructured{Object: desired.body},
+		metav1.CreateOptions{FieldManager: k8s.FieldManager, FieldValidation: metav1.FieldValidationStrict, DryRun: []string{metav1.DryRunAll}})
+	switch {
+	case err == nil, apierrors.IsAlreadyExists(err):
+		return nil
+	case apierrors.IsInvalid(err), apierrors.IsBadRequest(err):
+		return fmt.Errorf("%s was %w: %w", desired.Ref, ErrRejected, err)
+	}
+	return fmt.Errorf("try to create %s: %w", desired.Ref, err)
+}
+
+func (c Client) dryRun() []string {
+	if c.DryRun {
+		return []string{metav1.DryRunAll}
+	}
+	return nil
 }
 
 // replaced recognises the answer to a UID that another object of the same name does not have.
@@ -96,14 +113,18 @@ type Member struct {
 func (c Client) Members(ctx context.Context, owner Ref, scope Scope) ([]Member, error) {
 	mapping, err := c.Mapper.ResolveAny(ctx, scope.GroupKind())
 	switch {
-	case errors.Is(err, ErrNotInstalled), err == nil && !mapping.Namespaced && scope.Namespace != "":
+	case errors.Is(err, ErrNotInstalled):
 		return nil, nil
 	case err != nil:
 		return nil, err
 	}
-	list, err := c.resource(mapping, scope.Namespace).List(ctx, metav1.ListOptions{LabelSelector: k8s.OwnerLabel + "=" + owner.Label()})
+	namespace := cmp.Or(scope.Namespace, owner.Namespace)
+	if !mapping.Namespaced || namespace == AnyNamespace {
+		namespace = metav1.NamespaceAll
+	}
+	list, err := c.resource(mapping, namespace).List(ctx, metav1.ListOptions{LabelSelector: k8s.OwnerLabel + "=" + owner.Label()})
 	if apierrors.IsNotFound(err) {
-		c.Mapper.Forget(mapping.GroupVersion())
+		c.Mapper.Forget(scope.Group)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("list %s: %w", mapping.GroupResource(), err)
@@ -122,6 +143,7 @@ func (c Client) Delete(ctx context.Context, member Member) error {
 	err := c.resource(member.Mapping, member.GetNamespace()).Delete(ctx, member.GetName(), metav1.DeleteOptions{
 		Preconditions:     metav1.NewUIDPreconditions(string(member.GetUID())),
 		PropagationPolicy: ptr.To(metav1.DeletePropagationBackground),
+		DryRun:            c.dryRun(),
 	})
 	if err != nil && !apierrors.IsNotFound(err) && !apierrors.IsConflict(err) {
 		return fmt.Errorf("delete %s: %w", member.Ref(), err)
@@ -150,7 +172,7 @@ func (c Client) mark(ctx context.Context, mapping Mapping, live *Live, change ma
 	change.ResourceVersion = live.GetResourceVersion()
 	patch := compactJSON(map[string]marks{"metadata": change})
 	patched, err := c.resource(mapping, live.GetNamespace()).
-		Patch(ctx, live.GetName(), types.MergePatchType, []byte(patch), metav1.PatchOptions{FieldManager: k8s.FieldManager})
+		Patch(ctx, live.GetName(), types.MergePatchType, []byte(patch), metav1.PatchOptions{FieldManager: k8s.FieldManager, DryRun: c.dryRun()})
 	switch {
 	case apierrors.IsConflict(err), apierrors.IsNotFound(err):
 		return nil, fmt.Errorf("%s has %w", live.Ref(), ErrChanged)

@@ -48,16 +48,19 @@ func Compare(desired *Desired, live *Live) Verdict {
 	if live == nil {
 		return Verdict{State: Absent}
 	}
-	if verdict, foreign := ownership(desired.owner, live); foreign {
+	if verdict, foreign := ownership(desired.owner, live); foreign && !desired.shared {
 		return verdict
 	}
 	if live.GetDeletionTimestamp() != nil {
 		return Verdict{State: Terminating}
 	}
+	if desired.shared {
+		return Verdict{State: Current}
+	}
 	if live.ours == nil || live.Record != (Record{}) && live.Record != desired.Record {
 		return Verdict{State: Outdated}
 	}
-	if lost := live.ours.lost(desired.body.Object); len(lost) > 0 {
+	if lost := live.ours.lost(desired.tracked); len(lost) > 0 {
 		return Verdict{State: Drifted, Detail: describe(lost, live.others)}
 	}
 	if live.Record != desired.Record || desired.GroupKind == secretKind && !sameData(desired, live) {
@@ -84,7 +87,7 @@ func ownership(owner Ref, live *Live) (verdict Verdict, foreign bool) {
 }
 
 func sameData(desired *Desired, live *Live) bool {
-	wanted, _ := desired.body.Object["data"].(map[string]any)
+	wanted, _ := desired.tracked["data"].(map[string]any)
 	stored, _ := live.Object["data"].(map[string]any)
 	for key, value := range wanted {
 		if !reflect.DeepEqual(value, stored[key]) && (value != "" || stored[key] != nil) {

@@ -4,85 +4,125 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"slices"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/crd-registrar/registrar/internal/shape"
 	"github.com/crd-registrar/registrar/pkg/k8s"
 )
 
+const tokenDigits = 12
+
 var secretKind = schema.GroupKind{Kind: "Secret"}
 
-// Record is the annotation registrar.dev/applied. It stays with the child, so it is still there when the Blueprint no
-// longer mentions the child, or is gone.
-type Record struct {
-	// Owner is group/kind/namespace/name.
-	Owner string `json:"owner"`
-	// ID is that of the Blueprint's resource.
-	ID string `json:"id"`
-	// Child is a digest of the child's own identity, which tells it from a copy.
-	Child string `json:"child"`
-	// Body is a digest of what was applied, but for a Secret's values.
-	Body string `json:"body"`
-	// Depth is the number of managed objects above the child.
-	Depth int `json:"depth"`
-	// Abandon keeps the child when it is no longer wanted.
-	Abandon bool `json:"abandon,omitempty"`
+// Terms say how a child is kept.
+type Terms struct {
+	// Record has all but Owner, Child, Body and Run.
+	Record Record
+	// SetOnce are JSON pointers.
+	SetOnce []string
+	RunOnce bool
+	// Shared children get no marks.
+	Shared bool
 }
-
-// RecordOf returns an object's record, or the zero Record if it has none of its own.
-func RecordOf(object *unstructured.Unstructured) Record {
-	record, _ := parseRecord(object)
-	return record
-}
-
-// parseRecord also reports whether the annotation was copied from another object.
-func parseRecord(object *unstructured.Unstructured) (record Record, copied bool) {
-	text, _, _ := unstructured.NestedString(object.Object, "metadata", "annotations", k8s.AppliedAnnotation)
-	if json.Unmarshal([]byte(text), &record) != nil {
-		return Record{}, false
-	}
-	if record.Child != childDigest(RefOf(object)) {
-		return Record{}, true
-	}
-	return record, false
-}
-
-func childDigest(ref Ref) string { return digest([]byte(ref.path()), 8) }
 
 // Desired is a rendered child with our marks on it.
 type Desired struct {
 	Ref
 	Mapping Mapping
 	Record  Record
+	// Token stands for this child of this owner in a Ledger. A runOnce child's changes with all but its metadata.
+	Token string
+
 	owner   Ref
-	body    *unstructured.Unstructured
+	shared  bool
+	setOnce []string
+	body    map[string]any
+	tracked map[string]any // body less the setOnce fields
 }
 
-// Mark puts the owner label and record on body, which it takes over. Of record, it fills in Owner, Child and Body.
-func Mark(owner Ref, body *unstructured.Unstructured, mapping Mapping, record Record) (*Desired, error) {
-	ref := RefOf(body)
-	hashed := body.Object
-	if data, isMap := hashed["data"].(map[string]any); isMap && ref.GroupKind == secretKind {
-		// A digest of a weak password would give it away, so Compare looks at the values themselves.
-		keys := make(map[string]any, len(data))
-		for key := range data {
-			keys[key] = ""
+// Mark returns rendered, which it does not change, with the owner label and a record.
+func Mark(owner Ref, rendered *unstructured.Unstructured, mapping Mapping, terms Terms) (*Desired, error) {
+	d := &Desired{Ref: RefOf(rendered), Mapping: mapping, Record: terms.Record, owner: owner, shared: terms.Shared, setOnce: terms.SetOnce}
+	identity := owner.path() + "\n" + d.path()
+	d.Token = digest([]byte(identity), tokenDigits)
+	d.body, d.tracked = rendered.Object, rendered.Object
+	if terms.Shared {
+		return d, nil
+	}
+	if len(d.setOnce) > 0 {
+		d.tracked = runtime.DeepCopyJSON(d.body)
+		for _, pointer := range d.setOnce {
+			withoutField(d.tracked, shape.Split(pointer))
 		}
-		hashed = maps.Clone(hashed)
-		hashed["data"] = keys
 	}
-	text, err := json.Marshal(hashed)
-	if err != nil {
-		return nil, fmt.Errorf("encode %s: %w", ref, err)
-	}
-	record.Owner, record.Child, record.Body = owner.path(), childDigest(ref), digest(text, 32)
 
-	if err := unstructured.SetNestedField(body.Object, owner.Label(), "metadata", "labels", k8s.OwnerLabel); err != nil {
-		return nil, fmt.Errorf("label %s: %w", ref, err)
+	hashed := maps.Clone(d.tracked)
+	if data, isMap := hashed["data"].(map[string]any); isMap && d.GroupKind == secretKind {
+		// A digest of a weak password would give it away, so Compare looks at the values themselves.
+		hashed["data"] = slices.Sorted(maps.Keys(data))
 	}
-	if err := unstructured.SetNestedField(body.Object, compactJSON(record), "metadata", "annotations", k8s.AppliedAnnotation); err != nil {
-		return nil, fmt.Errorf("annotate %s: %w", ref, err)
+	delete(hashed, "metadata")
+	content, err := json.Marshal([]any{hashed, d.setOnce})
+	if err != nil {
+		return nil, fmt.Errorf("encode %s: %w", d.Ref, err)
 	}
-	return &Desired{Ref: ref, Mapping: mapping, Record: record, owner: owner, body: body}, nil
+	metadata, err := json.Marshal(d.tracked["metadata"])
+	if err != nil {
+		return nil, fmt.Errorf("encode %s: %w", d.Ref, err)
+	}
+	if terms.RunOnce {
+		d.Token = digest(append([]byte(identity), content...), tokenDigits)
+		d.Record.Run = d.Token
+	}
+	d.Record.Owner, d.Record.Child, d.Record.Body = owner.path(), childDigest(d.Ref), digest(append(content, metadata...), 32)
+	label, record := owner.Label(), compactJSON(d.Record)
+	d.body, d.tracked = marked(d.body, label, record), marked(d.tracked, label, record)
+	return d, nil
+}
+
+func marked(body map[string]any, label, record string) map[string]any {
+	body, metadata := withOwnMetadata(body)
+	put := func(field, key, value string) {
+		old, _ := metadata[field].(map[string]any)
+		values := map[string]any{}
+		maps.Copy(values, old)
+		values[key], metadata[field] = value, values
+	}
+	put("labels", k8s.OwnerLabel, label)
+	put("annotations", k8s.AppliedAnnotation, record)
+	return body
+}
+
+// withOwnMetadata copies just enough of body that keys of its metadata can be set.
+func withOwnMetadata(body map[string]any) (copied, metadata map[string]any) {
+	copied = maps.Clone(body)
+	metadata, _ = body["metadata"].(map[string]any)
+	metadata = maps.Clone(metadata)
+	copied["metadata"] = metadata
+	return copied, metadata
+}
+
+// Inherit takes the values of the setOnce fields from live, where it has them. They must be sent again with every
+// apply, since leaving them out would reset them.
+func (d *Desired) Inherit(live *Live) {
+	if len(d.setOnce) == 0 {
+		return
+	}
+	d.body = runtime.DeepCopyJSON(d.body)
+	for _, pointer := range d.setOnce {
+		inherit(d.body, live.Object, shape.Split(pointer))
+	}
+}
+
+// Over guesses what applying over live, which may be nil, would give, for when the server cannot be asked.
+func (d *Desired) Over(live *Live) *Live {
+	object := &unstructured.Unstructured{Object: runtime.DeepCopyJSON(d.body)}
+	if live != nil && live.Object["status"] != nil {
+		object.Object["status"] = live.Object["status"]
+	}
+	return &Live{Unstructured: object, Record: d.Record}
 }

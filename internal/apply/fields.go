@@ -79,6 +79,9 @@ func (s fieldSet) lostItems(path fieldPath, items []any) (lost []fieldPath) {
 	}
 	gone := false
 	for _, item := range items {
+		if item == nil {
+			continue
+		}
 		var best []fieldPath
 		found := false
 		for _, c := range candidates {

@@ -14,39 +14,19 @@ import (
 
 const inventoryVersion = 1
 
+// AnyNamespace in a Scope searches the whole cluster. It is never stored.
+const AnyNamespace = "*"
+
 // Scope is one kind in one namespace, or one cluster-scoped kind.
 type Scope struct {
-	Group     string `json:"group,omitempty"`
-	Kind      string `json:"kind"`
+	Group string `json:"group,omitempty"`
+	Kind  string `json:"kind"`
+	// Namespace is empty for the owner's own, so that a copy of the owner elsewhere does not look there.
 	Namespace string `json:"namespace,omitempty"`
 }
 
 // GroupKind is the scope's kind.
 func (s Scope) GroupKind() schema.GroupKind { return schema.GroupKind{Group: s.Group, Kind: s.Kind} }
-
-// Inventory lists the scopes that may hold an object's children, sorted. It grants nothing: a child is only ever
-// found by its owner label.
-type Inventory []Scope
-
-type storedInventory struct {
-	Version int     `json:"version"`
-	Scopes  []Scope `json:"scopes"`
-}
-
-// ParseInventory reads the inventory annotation. found is false for one that is missing or mangled, which must be
-// rebuilt. One from a later release is an error, since overwriting it could lose children.
-func ParseInventory(annotation string) (inventory Inventory, found bool, err error) {
-	var stored storedInventory
-	wellFormed := json.Unmarshal([]byte(annotation), &stored) == nil
-	if stored.Version > inventoryVersion {
-		return nil, false, fmt.Errorf("the annotation %s has format %d, and this release reads up to %d: upgrade the manager",
-			k8s.InventoryAnnotation, stored.Version, inventoryVersion)
-	}
-	if found = wellFormed && stored.Version == inventoryVersion; found {
-		inventory = inventory.With(slices.DeleteFunc(stored.Scopes, func(s Scope) bool { return !s.valid() })...)
-	}
-	return inventory, found, nil
-}
 
 // valid keeps what a tenant wrote from becoming part of a URL.
 func (s Scope) valid() bool {
@@ -54,6 +34,10 @@ func (s Scope) valid() bool {
 		(s.Group == "" || len(validation.IsDNS1123Subdomain(s.Group)) == 0) &&
 		(s.Namespace == "" || len(validation.IsDNS1123Label(s.Namespace)) == 0)
 }
+
+// Inventory lists the scopes that may hold an object's children, sorted. It grants nothing: a child is only ever
+// found by its owner label.
+type Inventory []Scope
 
 // With returns the inventory with more scopes.
 func (i Inventory) With(scopes ...Scope) Inventory {
@@ -64,10 +48,38 @@ func (i Inventory) With(scopes ...Scope) Inventory {
 	return slices.Compact(all)
 }
 
-// String is the annotation's value.
-func (i Inventory) String() string {
-	return compactJSON(storedInventory{Version: inventoryVersion, Scopes: append([]Scope{}, i...)})
+// Ledger is the annotation registrar.dev/inventory.
+type Ledger struct {
+	Scopes Inventory `json:"scopes,omitempty"`
+	// Started holds, by resource ID, the tokens of the children whose dependsOn has been met once.
+	Started map[string][]string `json:"started,omitempty"`
+	// Finished holds the same for runOnce children that have finished, and may be gone since.
+	Finished map[string][]string `json:"finished,omitempty"`
 }
+
+type storedLedger struct {
+	Version int `json:"version"`
+	Ledger
+}
+
+// ParseLedger reads the annotation. found is false for one that is missing or mangled, which must be rebuilt. One from
+// a later release is an error, since overwriting it could lose children.
+func ParseLedger(annotation string) (ledger Ledger, found bool, err error) {
+	var stored storedLedger
+	wellFormed := json.Unmarshal([]byte(annotation), &stored) == nil
+	if stored.Version > inventoryVersion {
+		return Ledger{}, false, fmt.Errorf("the annotation %s has format %d, and this release reads up to %d: upgrade the manager",
+			k8s.InventoryAnnotation, stored.Version, inventoryVersion)
+	}
+	if found = wellFormed && stored.Version == inventoryVersion; found {
+		ledger = stored.Ledger
+		ledger.Scopes = Inventory(nil).With(slices.DeleteFunc(ledger.Scopes, func(s Scope) bool { return !s.valid() })...)
+	}
+	return ledger, found, nil
+}
+
+// String is the annotation's value.
+func (l Ledger) String() string { return compactJSON(storedLedger{inventoryVersion, l}) }
 
 // compactJSON encodes a struct of strings and numbers, which cannot fail.
 func compactJSON(value any) string {

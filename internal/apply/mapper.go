@@ -2,8 +2,10 @@ package apply
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -15,6 +17,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	utilversion "k8s.io/apimachinery/pkg/util/version"
+	"k8s.io/apimachinery/pkg/version"
 	"k8s.io/client-go/rest"
 )
 
@@ -86,11 +90,11 @@ func (m *Mapper) ResolveAny(ctx context.Context, kind schema.GroupKind) (Mapping
 	return Mapping{}, fmt.Errorf("the kind %s is %w", kind, ErrNotInstalled)
 }
 
-// Forget drops what is known of a group version, after a 404 has cast doubt on it.
-func (m *Mapper) Forget(gv schema.GroupVersion) {
+// Forget drops what is known of a group, after a 404 or a changed CRD has cast doubt on it.
+func (m *Mapper) Forget(group string) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	delete(m.known, gv)
+	maps.DeleteFunc(m.known, func(gv schema.GroupVersion, _ discovered) bool { return gv.Group == group })
 }
 
 func (m *Mapper) lookUp(gvk schema.GroupVersionKind) (mapping Mapping, found, recent bool) {
@@ -131,4 +135,17 @@ func (m *Mapper) get(ctx context.Context, url string, into runtime.Object) error
 		return err
 	}
 	return nil
+}
+
+// ServerVersion asks for the API server's version.
+func (m *Mapper) ServerVersion(ctx context.Context) (*utilversion.Version, error) {
+	var info version.Info
+	body, err := m.client.Get().AbsPath("/version").DoRaw(ctx)
+	if err == nil {
+		err = json.Unmarshal(body, &info)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("read the server's version: %w", err)
+	}
+	return utilversion.Parse(info.GitVersion)
 }

@@ -11,6 +11,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
 )
 
 // Ref identifies an object whatever its version or UID, so that one restored from a backup is the same.
@@ -38,8 +39,18 @@ func (r Ref) path() string { return r.Group + "/" + r.Kind + "/" + r.Namespace +
 // Label is the value of the owner label on this object's children.
 func (r Ref) Label() string { return digest([]byte(r.path()), 40) }
 
-// Scope is where the object is found.
-func (r Ref) Scope() Scope { return Scope{Group: r.Group, Kind: r.Kind, Namespace: r.Namespace} }
+// ScopeOf returns where one of this object's children is found.
+func (r Ref) ScopeOf(child Ref) Scope {
+	if child.Namespace == r.Namespace {
+		child.Namespace = ""
+	}
+	return Scope{Group: child.Group, Kind: child.Kind, Namespace: child.Namespace}
+}
+
+// Key is the object's name within its kind.
+func (r Ref) Key() types.NamespacedName {
+	return types.NamespacedName{Namespace: r.Namespace, Name: r.Name}
+}
 
 // String is for messages.
 func (r Ref) String() string {

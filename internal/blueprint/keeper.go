@@ -3,11 +3,15 @@
 package blueprint
 
 import (
+	"context"
 	"errors"
 	"fmt"
+	"maps"
+	"time"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 
 	v1 "github.com/crd-registrar/registrar/api/v1"
@@ -18,15 +22,24 @@ import (
 	"github.com/crd-registrar/registrar/pkg/k8s"
 )
 
+// Shared is what the keepers of all kinds in a manager have in common.
+type Shared struct {
+	Children children.Shared
+	Catalog  *Catalog
+	Survey   *Survey
+}
+
 // Keeper chooses the revision for one kind. A choice is made by Choose, stored on the Registration, and only then
 // put to work by Activate: a restart must never fall back to an older revision than has run, which would prune.
 type Keeper struct {
+	shared Shared
 	kind   *engine.Kind
 	family *children.Family
 	limits controller.Limits
 
-	chosen *choice
-	active *choice
+	surveyed fingerprint
+	chosen   *choice
+	active   *choice
 }
 
 // stamp identifies one revision of a Blueprint.
@@ -37,15 +50,17 @@ type stamp struct {
 
 type choice struct {
 	crdGeneration int64
-	present       stamp // zero without a Blueprint
-	revision      *v1.BlueprintRevision
-	program       *compile.Program // nil if no revision can run
-	err           error            // why the present revision cannot
+	kinds         fingerprint
+	present       *v1.BlueprintRevision // nil without a Blueprint
+	stored        *v1.BlueprintRevision // the one to run, or to delete by
+	compiled      children.Revision
+	version       string // that compiled reads
+	err           error  // why the present revision cannot run
 }
 
 // NewKeeper returns a keeper that has chosen nothing yet.
-func NewKeeper(kind *engine.Kind, shared children.Shared, limits controller.Limits) *Keeper {
-	return &Keeper{kind: kind, family: children.NewFamily(shared, kind), limits: limits}
+func NewKeeper(kind *engine.Kind, shared Shared, limits controller.Limits) *Keeper {
+	return &Keeper{shared: shared, kind: kind, family: children.NewFamily(shared.Children, kind), limits: limits}
 }
 
 func stampOf(revision *v1.BlueprintRevision) stamp {
@@ -62,47 +77,61 @@ func revisionOf(present *v1.Blueprint) *v1.BlueprintRevision {
 	return &v1.BlueprintRevision{UID: present.UID, Generation: present.Generation, Spec: present.Spec}
 }
 
-// Stale reports whether Choose has something new to go by. present and stored may be nil.
+// Look notes the state of the kinds that the Blueprint uses, for Stale and Choose. It returns when to look again even
+// if the kind is not woken, or zero. present and stored may be nil.
+func (k *Keeper) Look(ctx context.Context, present *v1.Blueprint, stored *v1.BlueprintRevision) (again time.Duration) {
+	var kinds []schema.GroupVersionKind
+	if present != nil {
+		kinds = compile.Kinds(&present.Spec)
+		if good := k.lastGood(stored); good != nil && k.chosen != nil && k.chosen.err != nil {
+			kinds = append(kinds, compile.Kinds(&good.Spec)...)
+		}
+	}
+	k.surveyed, again = k.shared.Survey.fingerprint(ctx, k.kind, kinds, k.surveyed)
+	return again
+}
+
+// Stale reports whether Choose has something new to go by.
 func (k *Keeper) Stale(present *v1.Blueprint, stored *v1.BlueprintRevision) bool {
 	c := k.chosen
-	if c == nil || c.crdGeneration != k.kind.Generation() || c.present != stampOf(revisionOf(present)) {
+	if c == nil || c.crdGeneration != k.kind.Generation() || stampOf(c.present) != stampOf(revisionOf(present)) || !maps.Equal(c.kinds, k.surveyed) {
 		return true
 	}
 	// Another manager may have seen a good revision that this one skipped.
-	return stampOf(c.revision) != c.present && stampOf(k.lastGood(stored)) != stampOf(c.revision)
+	return stampOf(c.stored) != stampOf(c.present) && stampOf(k.lastGood(stored)) != stampOf(c.stored)
 }
 
-// Choose compiles. crd is the loaded one, and may be nil if present is.
-func (k *Keeper) Choose(crd *apiextensionsv1.CustomResourceDefinition, present *v1.Blueprint, stored *v1.BlueprintRevision) {
-	candidate := revisionOf(present)
-	c := &choice{crdGeneration: k.kind.Generation(), present: stampOf(candidate), revision: k.lastGood(stored)}
+// Choose compiles. crd is the loaded one, and may be nil if present is. An error is the cluster's, and changes nothing.
+func (k *Keeper) Choose(ctx context.Context, crd *apiextensionsv1.CustomResourceDefinition, present *v1.Blueprint, stored *v1.BlueprintRevision) error {
+	c := &choice{crdGeneration: k.kind.Generation(), kinds: k.surveyed, present: revisionOf(present), stored: k.lastGood(stored)}
+	try := func(revision *v1.BlueprintRevision) error {
+		return engine.Recover(ctx, func() error {
+			compiled, version, err := k.shared.Catalog.Compile(ctx, &revision.Spec, crd, k.limits)
+			if err == nil {
+				c.stored, c.compiled, c.version = revision, compiled, version
+			}
+			return err
+		})
+	}
+	if c.present != nil {
+		c.err = try(c.present)
+		last := c.err
+		if last != nil && c.stored != nil && stampOf(c.stored) != stampOf(c.present) {
+			last = try(c.stored)
+		}
+		if unreadable, is := errors.AsType[unreadableError](errors.Join(c.err, last)); is {
+			return fmt.Errorf("look up the Blueprint's kinds: %w", unreadable)
+		}
+	}
 	k.chosen = c
-	if candidate == nil {
-		return
-	}
-	if c.program, c.err = k.compile(crd, candidate); c.err == nil {
-		c.revision = candidate
-	} else if c.revision != nil && stampOf(c.revision) != c.present {
-		c.program, _ = k.compile(crd, c.revision) // The present revision's mistake is the one to mend.
-	}
-}
-
-func (k *Keeper) compile(crd *apiextensionsv1.CustomResourceDefinition, revision *v1.BlueprintRevision) (program *compile.Program, err error) {
-	err = engine.Recover(k.kind.Context(), func() (err error) {
-		program, err = compile.Blueprint(&revision.Spec, crd, k.kind.GVK.Version, k.limits)
-		return err
-	})
-	if err != nil {
-		return nil, err
-	}
-	return program, nil
+	return nil
 }
 
 func (k *Keeper) lastGood(stored *v1.BlueprintRevision) *v1.BlueprintRevision {
 	if k.chosen == nil {
 		return stored
 	}
-	if own := k.chosen.revision; stored == nil || own != nil && own.UID == stored.UID && own.Generation > stored.Generation {
+	if own := k.chosen.stored; stored == nil || own != nil && own.UID == stored.UID && own.Generation > stored.Generation {
 		return own
 	}
 	return stored
@@ -110,7 +139,7 @@ func (k *Keeper) lastGood(stored *v1.BlueprintRevision) *v1.BlueprintRevision {
 
 // Revision returns what the Registration must hold before Activate. It is stored itself if that is as recent.
 func (k *Keeper) Revision(stored *v1.BlueprintRevision) *v1.BlueprintRevision {
-	own := k.chosen.revision
+	own := k.chosen.stored
 	if own == nil || stored != nil && stored.UID == own.UID && stored.Generation >= own.Generation {
 		return stored
 	}
@@ -119,10 +148,15 @@ func (k *Keeper) Revision(stored *v1.BlueprintRevision) *v1.BlueprintRevision {
 
 // Driver is the name of the chosen driver, or empty without a Blueprint.
 func (k *Keeper) Driver() string {
-	if k.chosen.present == (stamp{}) {
+	if k.chosen.present == nil {
 		return ""
 	}
 	return children.Name
+}
+
+// Fits reports whether the choice reads the kind's version. If not, storing it has the kind restarted with the right one.
+func (k *Keeper) Fits() bool {
+	return k.chosen.compiled.Program == nil || k.chosen.version == k.kind.GVK.Version
 }
 
 // Activate binds the choice to the kind, unless it already is.
@@ -132,13 +166,19 @@ func (k *Keeper) Activate() {
 		return
 	}
 	k.active = c
-	binding := engine.Binding{Name: k.Driver(), StateAnnotation: k8s.InventoryAnnotation}
-	if c.revision != nil {
-		spec := &c.revision.Spec
-		binding.Driver = k.family.Driver(spec, c.program, k.limits.ChainDepth)
-		binding.Adoption, binding.Abandon = spec.Adoption, spec.DeletionPolicy.Is(v1.DeletionPolicyAbandon)
+	binding := engine.Binding{Name: k.Driver(), StateAnnotation: k8s.InventoryAnnotation, Forget: k.family.Forget}
+	if c.stored != nil {
+		revision := c.compiled
+		revision.Spec = &c.stored.Spec
+		// A policy needs no compiling, and whoever sets abandon relies on it at once.
+		revision.Present = revision.Spec
+		if c.present != nil {
+			revision.Present = &c.present.Spec
+		}
+		binding.Driver, binding.Adoption = k.family.Driver(revision), revision.Spec.Adoption
+		binding.Abandon = revision.Spec.DeletionPolicy.Is(v1.DeletionPolicyAbandon) || revision.Present.DeletionPolicy.Is(v1.DeletionPolicyAbandon)
 	}
-	if c.err != nil && c.program == nil {
+	if c.err != nil && c.compiled.Program == nil {
 		binding.Err = errors.New("nothing is changed until the Blueprint compiles: " + c.err.Error())
 	}
 	k.kind.Bind(binding)
@@ -147,12 +187,17 @@ func (k *Keeper) Activate() {
 // Condition is the present Blueprint's Ready.
 func (k *Keeper) Condition() metav1.Condition {
 	c := k.chosen
+	program := c.compiled.Program
 	if c.err == nil {
-		return metav1.Condition{Status: metav1.ConditionTrue, Reason: k8s.ReasonCompiled}
+		ready := metav1.Condition{Status: metav1.ConditionTrue, Reason: k8s.ReasonCompiled}
+		if program != nil && len(program.Warnings) > 0 {
+			ready.Message = "warning: " + compile.Errors(program.Warnings).Error()
+		}
+		return ready
 	}
 	message := c.err.Error()
-	if c.program != nil {
-		message = fmt.Sprintf("%s (the last good revision, generation %d, keeps running)", message, c.revision.Generation)
+	if program != nil {
+		message = fmt.Sprintf("%s (the last good revision, generation %d, keeps running)", message, c.stored.Generation)
 	}
 	return metav1.Condition{Status: metav1.ConditionFalse, Reason: k8s.ReasonCompileFailed, Message: message}
 }

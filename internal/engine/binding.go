@@ -3,6 +3,8 @@ package engine
 import (
 	"slices"
 
+	"k8s.io/apimachinery/pkg/types"
+
 	v1 "github.com/crd-registrar/registrar/api/v1"
 	"github.com/crd-registrar/registrar/pkg/driver"
 )
@@ -20,6 +22,8 @@ type Binding struct {
 	// StateAnnotation keeps checkpoints in this annotation and not in status, for a driver whose state grants no
 	// right. Such a driver makes a checkpoint before every effect, so the finalizers can share that patch.
 	StateAnnotation string
+	// Forget, if set, hears of each object that is gone.
+	Forget func(types.NamespacedName)
 }
 
 // Bind replaces the kind's driver and has every object looked at again.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"runtime/debug"
 	"slices"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -133,6 +134,9 @@ func (k *Kind) changed(before, after *Object, origin watch.Origin) {
 	if after == nil && k.notes.forget(key) {
 		k.WakeSoon()
 	}
+	if forget := k.Binding().Forget; after == nil && forget != nil {
+		forget(key)
+	}
 	priority := queue.Urgent
 	if listed {
 		priority = queue.Routine
@@ -169,7 +173,11 @@ func (k *Kind) interest(c *Controller, before, after *Object) Interest {
 
 func (k *Kind) work(t task) queue.Outcome {
 	c := t.controller
-	if k.guardsOnly.Load() && !c.Guard || !slices.Contains(*k.controllers.Load(), c) {
+	if !slices.Contains(*k.controllers.Load(), c) {
+		return queue.Outcome{}
+	}
+	if hindrance, _ := k.hindrance.Load().(string); hindrance != "" && !c.Guard {
+		k.excuse(t.key, hindrance)
 		return queue.Outcome{}
 	}
 	if k.outdated() && !c.Guard {
@@ -226,6 +234,9 @@ func (limit timeLimitError) Error() string {
 
 // IsTerminal reports whether retrying cannot mend err.
 func IsTerminal(err error) bool { return errors.Is(err, reconcile.TerminalError(nil)) }
+
+// Explain returns an error's text for a person, without the mark of a terminal one.
+func Explain(err error) string { return strings.TrimPrefix(err.Error(), "terminal error: ") }
 
 // Recover turns a panic in users' code into an error, and logs the stack.
 func Recover(ctx context.Context, call func() error) (err error) {

@@ -11,6 +11,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	typedcorev1 "k8s.io/client-go/kubernetes/typed/core/v1"
 
 	"github.com/crd-registrar/registrar/internal/status"
@@ -98,4 +99,14 @@ func (k *Kind) eventsOf(object metav1.Object) typedcorev1.EventInterface {
 		return k.engine.events.Events(namespace)
 	}
 	return k.engine.events.Events(metav1.NamespaceDefault)
+}
+
+// excuse tells an object whose deletion waits for a hindered controller.
+func (k *Kind) excuse(key types.NamespacedName, hindrance string) {
+	object := k.Get(key)
+	if object == nil || !object.Deleting() || !object.HasFinalizer(k.Profile.Finalizer()) || hindrance == Starting {
+		return
+	}
+	message := fmt.Sprintf("the deletion waits: %s; to give up, remove the finalizer %s", hindrance, k.Profile.Finalizer())
+	(&Pass{Key: key, Object: object, kind: k}).announce(k.ctx, topicRefusal, Event{Type: corev1.EventTypeWarning, Reason: k8s.ReasonDeleteFailed, Message: message})
 }

@@ -8,6 +8,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
 
 	v1 "github.com/crd-registrar/registrar/api/v1"
 	"github.com/crd-registrar/registrar/internal/shape"
@@ -111,4 +113,19 @@ func (k *Kind) mayHave(path string) bool {
 		return true
 	}
 	return slices.ContainsFunc(k.List(), func(object *Object) bool { return shape.Has(object.Object, path) })
+}
+
+// Holds reports whether writing to an object of a kind that this manager runs could erase a hidden value.
+func (e *Engine) Holds(kind schema.GroupKind, key types.NamespacedName) bool {
+	for _, k := range e.allKinds() {
+		if k.GVK.GroupKind() != kind {
+			continue
+		}
+		s, object := k.snapshot.Load(), k.Get(key)
+		if s == nil || s.listedAt == "" || k.outdated() {
+			return !k.Health().Failed
+		}
+		return object != nil && !object.Deleting() && len(s.hidden(object)) > 0
+	}
+	return false
 }

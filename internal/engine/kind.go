@@ -27,6 +27,9 @@ const (
 	restoreDelay = 2 * time.Second
 )
 
+// Starting is the hindrance that needs no telling.
+const Starting = "the kind is starting"
+
 const newsDelay = 200 * time.Millisecond
 
 // Kind is one version of one CRD, identified by the CRD's UID.
@@ -57,7 +60,7 @@ type Kind struct {
 	doubtful    atomic.Bool  // objects look as if the CRD had changed
 	waking      atomic.Bool
 	everListed  atomic.Bool
-	guardsOnly  atomic.Bool
+	hindrance   atomic.Value // a string, empty while all controllers may work
 	running     atomic.Bool
 }
 
@@ -78,6 +81,7 @@ func (e *Engine) NewKind(crd *apiextensionsv1.CustomResourceDefinition, version 
 	k.ctx, k.cancel = context.WithCancel(logr.NewContext(e.ctx, log))
 	k.controllers.Store(&[]*Controller{})
 	k.binding.Store(&Binding{})
+	k.hindrance.Store(Starting)
 	k.lane = e.pool.NewLane(k.work, wake)
 
 	if len(namespaces) == 0 {
@@ -153,8 +157,9 @@ func (k *Kind) Load(crd *apiextensionsv1.CustomResourceDefinition, stored *v1.Re
 	k.objects.Start(k.ctx, delay, next.convert)
 }
 
-// Run lets the controllers work, if the list has arrived. With guardsOnly, all but the guards wait.
-func (k *Kind) Run(guardsOnly bool) {
+// Run lets the controllers work, if the list has arrived. With a hindrance, all but the guards wait, and objects whose
+// deletion that holds up are told so.
+func (k *Kind) Run(hindrance string) {
 	health := k.objects.Health()
 	if !health.Synced {
 		return
@@ -165,7 +170,7 @@ func (k *Kind) Run(guardsOnly bool) {
 		k.everListed.Store(true)
 		k.snapshot.Store(loaded.listed(health.ResourceVersion))
 	}
-	if k.guardsOnly.Swap(guardsOnly) != guardsOnly || fresh {
+	if k.hindrance.Swap(hindrance) != hindrance || fresh {
 		k.Resync(func(*Object) bool { return true })
 	}
 	k.running.Store(true)

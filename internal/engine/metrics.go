@@ -61,7 +61,7 @@ func (m *metrics) Collect(out chan<- prometheus.Metric) {
 	m.duration.Collect(out)
 	for _, k := range m.kinds() {
 		var running float64
-		if k.running.Load() && !k.guardsOnly.Load() && !k.Health().Failed {
+		if k.running.Load() && k.hindrance.Load() == "" {
 			running = 1
 		}
 		out <- prometheus.MustNewConstMetric(m.running, prometheus.GaugeValue, running, k.Name)

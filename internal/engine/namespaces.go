@@ -68,7 +68,7 @@ func (n *Namespaces) Live(ctx context.Context, name string) (*metav1.PartialObje
 
 func (n *Namespaces) changed(before, after *metav1.PartialObjectMetadata, _ watch.Origin) {
 	if before == nil || after == nil ||
-		maps.Equal(before.Annotations, after.Annotations) && before.DeletionTimestamp.Equal(after.DeletionTimestamp) {
+		maps.Equal(before.Labels, after.Labels) && maps.Equal(before.Annotations, after.Annotations) && before.DeletionTimestamp.Equal(after.DeletionTimestamp) {
 		return
 	}
 	for _, kind := range n.engine.allKinds() {

@@ -14,6 +14,8 @@ import (
 	"github.com/crd-registrar/registrar/pkg/k8s"
 )
 
+const readyKey = `k:{"type":"Ready"}`
+
 // Object is a cached object of a managed kind. It is shared, so it is never modified. Its managedFields, often half
 // of it, are reduced to the few facts that are needed.
 type Object struct {
@@ -21,7 +23,7 @@ type Object struct {
 
 	pruned    []string  // fields that managedFields name and the schema lacks
 	lastWrite time.Time // by anyone, to the second
-	ourStatus []string  // fields of status that we wrote
+	ours      status.Ours
 	ourReady  bool
 
 	// writer is the controller with a write in flight against this resourceVersion. Writes are conditional, so the
@@ -92,11 +94,16 @@ func (s *snapshot) digest(object *Object, entry map[string]any) {
 		statusFields, _ := fields["f:status"].(map[string]any)
 		for key := range statusFields {
 			if name, isField := strings.CutPrefix(key, "f:"); isField && !status.Reserved(name) {
-				object.ourStatus = append(object.ourStatus, name)
+				object.ours.Fields = append(object.ours.Fields, name)
 			}
 		}
 		if conditions, owned := statusFields["f:conditions"].(map[string]any); owned {
-			object.ourReady = object.ourReady || len(conditions) == 0 || conditions[`k:{"type":"Ready"}`] != nil
+			object.ourReady = object.ourReady || len(conditions) == 0 || conditions[readyKey] != nil
+			for key := range conditions {
+				if quoted, keyed := strings.CutPrefix(key, `k:{"type":"`); keyed && key != readyKey {
+					object.ours.Conditions = append(object.ours.Conditions, strings.TrimSuffix(quoted, `"}`))
+				}
+			}
 		}
 	}
 	if s.converted && entry["apiVersion"] != object.GetAPIVersion() {

@@ -41,7 +41,7 @@ func (p *Pass) Report(ctx context.Context, report status.Report) error {
 	switch {
 	case err == nil && p.snapshot.status.Shows(report.Reason):
 		p.kind.notes.retract(p.Key, topicReady)
-		if !progress && (before.Reason != report.Reason || before.Message != p.snapshot.status.Message(report)) {
+		if !progress && (before.Reason != report.Reason || before.Message != p.snapshot.status.Message(report.Reason, report.Message)) {
 			p.Emit(ctx, event)
 		}
 	case report.Reason != k8s.ReasonUpToDate:
@@ -60,7 +60,7 @@ func (p *Pass) writeReport(ctx context.Context, report status.Report) error {
 		return ErrStale
 	}
 	stored := status.Of(p.Object.Unstructured)
-	wanted := p.snapshot.status.Apply(p.Object.Unstructured, p.Object.ourStatus, report, time.Now())
+	wanted := p.snapshot.status.Apply(p.Object.Unstructured, p.Object.ours, report, time.Now())
 	if len(wanted)+len(stored) == 0 || reflect.DeepEqual(wanted, stored) {
 		return nil
 	}

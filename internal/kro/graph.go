@@ -114,8 +114,8 @@ func (t *translator) translateNodes() {
 			t.blueprint.Resources = append(t.blueprint.Resources, *n.child)
 		}
 	}
-	if len(t.blueprint.Resources) == 0 {
-		t.note(resourcesPath, "there is no template; give the Blueprint at least one resource before applying it")
+	if t.blueprint.Resources == nil {
+		t.blueprint.Resources = []v1.Resource{} // The field is required, and null is not a list.
 	}
 	t.noteUnknownKinds()
 }

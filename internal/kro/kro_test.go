@@ -47,7 +47,8 @@ schema:
 	g.Expect(translation.Notes).To(ContainElement(finding("spec.schema.additionalPrinterColumns[0]", "no status.state")))
 
 	empty := translate(t, "{}")
-	g.Expect(empty.Notes).To(ConsistOf(finding("spec.resources", "at least one resource")))
+	g.Expect(empty.Notes).To(BeEmpty())
+	g.Expect(empty.Blueprint.Spec.Resources).To(And(BeEmpty(), Not(BeNil())))
 	plain := empty.CRD
 	g.Expect(plain.Name).To(Equal("apps.kro.run"))
 	g.Expect(plain.Spec.Scope).To(BeEquivalentTo("Namespaced"))

@@ -21,23 +21,28 @@ type announcement struct {
 	Controllers []string `json:"controllers,omitempty"`
 	// Namespaces is empty for all.
 	Namespaces []string `json:"namespaces,omitempty"`
-	// Kinds lists, by API group, the plurals whose objects the manager looks after.
+	// Kinds lists, by API group, the plurals for which the manager has a driver.
 	Kinds map[string][]string `json:"kinds,omitempty"`
+	// Reconciled lists those for which it has only plain reconcilers.
+	Reconciled map[string][]string `json:"reconciled,omitempty"`
 }
 
-// role is what this manager does for one kind.
-type role struct {
-	controllers []string
-	serves      bool
+// Role is what a manager does for one kind.
+type Role struct {
+	Controllers []string
+	// Serves says that it looks after the objects, and Drives that it does so through a driver.
+	Serves, Drives bool
 }
 
-func announce(namespaces []string, roles map[string]role) announcement {
-	a := announcement{Namespaces: namespaces, Kinds: map[string][]string{}}
+func announce(namespaces []string, roles map[string]Role) announcement {
+	a := announcement{Namespaces: namespaces, Kinds: map[string][]string{}, Reconciled: map[string][]string{}}
 	controllers := sets.Set[string]{}
 	for _, crd := range slices.Sorted(maps.Keys(roles)) {
-		controllers.Insert(roles[crd].controllers...)
-		if plural, group, _ := strings.Cut(crd, "."); roles[crd].serves {
+		controllers.Insert(roles[crd].Controllers...)
+		if plural, group, _ := strings.Cut(crd, "."); roles[crd].Drives {
 			a.Kinds[group] = append(a.Kinds[group], plural)
+		} else if roles[crd].Serves {
+			a.Reconciled[group] = append(a.Reconciled[group], plural)
 		}
 	}
 	a.Controllers = sets.List(controllers)
@@ -53,15 +58,23 @@ func parse(text string) announcement {
 	return a
 }
 
-// crds returns the names of the CRDs that the manager serves.
-func (a announcement) crds() sets.Set[string] {
-	names := sets.Set[string]{}
-	for group, plurals := range a.Kinds {
-		for _, plural := range plurals {
-			names.Insert(plural + "." + group)
+// duty is a CRD that a manager serves, or drives.
+type duty struct {
+	crd    string
+	driven bool
+}
+
+func (a announcement) duties() sets.Set[duty] {
+	duties := sets.Set[duty]{}
+	for driven, kinds := range map[bool]map[string][]string{true: a.Kinds, false: a.Reconciled} {
+		for group, plurals := range kinds {
+			for _, plural := range plurals {
+				crd := plural + "." + group
+				duties.Insert(duty{crd, false}, duty{crd, driven})
+			}
 		}
 	}
-	return names
+	return duties
 }
 
 func covers(namespaces []string, namespace string) bool {

@@ -33,7 +33,11 @@ func LiveManagers(ctx context.Context, leases leaseclient.LeaseInterface) ([]Man
 		observer := Presence{peers: map[string]*peer{}}
 		observer.observe(nil, &lease, origin)
 		if seen := observer.peers[lease.Name]; seen.liveUntil.After(time.Now()) {
-			managers = append(managers, Manager{Lease: types.NamespacedName{Namespace: lease.Namespace, Name: lease.Name}, CRDs: seen.crds})
+			manager := Manager{Lease: watch.Key(&lease), CRDs: sets.Set[string]{}}
+			for done := range seen.duties {
+				manager.CRDs.Insert(done.crd)
+			}
+			managers = append(managers, manager)
 		}
 	}
 	return managers, nil

@@ -21,8 +21,8 @@ type peer struct {
 	liveUntil  time.Time
 	text       string
 	namespaces []string
-	crds       sets.Set[string]
-	withdrawn  map[string]time.Time // CRDs that it served until then, as before its restart
+	duties     sets.Set[duty]
+	withdrawn  map[duty]time.Time // what it did until then, as before its restart
 	warned     bool
 }
 
@@ -46,16 +46,16 @@ func (p *Presence) observe(before, after *coordinationv1.Lease, _ watch.Origin) 
 
 	other := p.peers[after.Name]
 	if other == nil {
-		other = &peer{withdrawn: map[string]time.Time{}}
+		other = &peer{withdrawn: map[duty]time.Time{}}
 		p.peers[after.Name] = other
 	}
 	if text := after.Annotations[announcementAnnotation]; text != other.text {
 		said := parse(text)
-		crds := said.crds()
-		for crd := range other.crds.Difference(crds) {
-			other.withdrawn[crd] = earlier(now, other.liveUntil)
+		duties := said.duties()
+		for dropped := range other.duties.Difference(duties) {
+			other.withdrawn[dropped] = earlier(now, other.liveUntil)
 		}
-		other.text, other.namespaces, other.crds = text, said.Namespaces, crds
+		other.text, other.namespaces, other.duties = text, said.Namespaces, duties
 	}
 	other.liveUntil = now
 	if before == nil && after.Spec.RenewTime != nil {
@@ -83,7 +83,7 @@ func (p *Presence) review(log logr.Logger, renewed bool) {
 		log.Info("Warning: another process with the same flags is running; give both --leader-elect")
 	}
 	for name, other := range p.peers {
-		maps.DeleteFunc(other.withdrawn, func(_ string, at time.Time) bool { return now.Sub(at) > Grace })
+		maps.DeleteFunc(other.withdrawn, func(_ duty, at time.Time) bool { return now.Sub(at) > Grace })
 		if now.Sub(other.liveUntil) > Grace {
 			delete(p.peers, name)
 			continue
@@ -97,14 +97,14 @@ func (p *Presence) review(log logr.Logger, renewed bool) {
 	}
 }
 
-// overlap returns a CRD whose objects both managers serve, if there is one.
+// overlap returns a CRD whose objects both managers drive, if there is one.
 func (p *Presence) overlap(other *peer) string {
 	if len(p.namespaces) > 0 && !slices.ContainsFunc(p.namespaces, func(name string) bool { return covers(other.namespaces, name) }) {
 		return ""
 	}
-	for crd := range other.crds {
-		if p.roles[crd].serves {
-			return crd
+	for theirs := range other.duties {
+		if theirs.driven && p.roles[theirs.crd].Drives {
+			return theirs.crd
 		}
 	}
 	return ""
@@ -113,12 +113,21 @@ func (p *Presence) overlap(other *peer) string {
 // ServedFor returns how much longer another manager counts as serving a CRD's objects in a namespace, Grace
 // included. It is not positive if none does.
 func (p *Presence) ServedFor(crd, namespace string) time.Duration {
+	return p.doneFor(duty{crd, false}, namespace)
+}
+
+// DrivenFor is ServedFor for managers with a driver, which alone can finish a deletion.
+func (p *Presence) DrivenFor(crd, namespace string) time.Duration {
+	return p.doneFor(duty{crd, true}, namespace)
+}
+
+func (p *Presence) doneFor(what duty, namespace string) time.Duration {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	var left time.Duration
 	for _, other := range p.peers {
-		until, served := other.withdrawn[crd]
-		if other.crds.Has(crd) {
+		until, served := other.withdrawn[what]
+		if other.duties.Has(what) {
 			until, served = other.liveUntil, true
 		}
 		if served && covers(other.namespaces, namespace) {

@@ -6,7 +6,7 @@ import (
 	"context"
 	"encoding/json"
 	"os"
-	"slices"
+	"reflect"
 	"sync"
 	"time"
 
@@ -43,7 +43,7 @@ type Presence struct {
 	news            chan struct{}
 
 	mu        sync.Mutex
-	roles     map[string]role // by CRD name
+	roles     map[string]Role // by CRD name
 	peers     map[string]*peer
 	blindAt   time.Time // when this manager last could not have seen a renewal
 	twinSeen  int       // renewals of our own Lease by another process
@@ -60,7 +60,7 @@ func New(name, systemNamespace string, namespaces []string, client leaseclient.L
 		namespaces:      namespaces,
 		leases:          client.Leases(systemNamespace),
 		news:            make(chan struct{}, 1),
-		roles:           map[string]role{},
+		roles:           map[string]Role{},
 		peers:           map[string]*peer{},
 	}
 	p.informer = watch.New(&p.routines, watch.Handlers[*coordinationv1.Lease]{OnChange: p.observe},
@@ -71,17 +71,17 @@ func New(name, systemNamespace string, namespaces []string, client leaseclient.L
 // Name is that of the manager's Lease.
 func (p *Presence) Name() string { return p.name }
 
-// Announce says which controllers run for a CRD, and whether they look after its objects.
-func (p *Presence) Announce(crd string, controllers []string, serves bool) {
+// Announce says what this manager does for a CRD.
+func (p *Presence) Announce(crd string, role Role) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if was := p.roles[crd]; was.serves == serves && slices.Equal(was.controllers, controllers) {
+	if reflect.DeepEqual(p.roles[crd], role) {
 		return
 	}
-	if len(controllers) == 0 {
+	if len(role.Controllers) == 0 {
 		delete(p.roles, crd)
 	} else {
-		p.roles[crd] = role{controllers, serves}
+		p.roles[crd] = role
 	}
 	select {
 	case p.news <- struct{}{}:
@@ -90,7 +90,7 @@ func (p *Presence) Announce(crd string, controllers []string, serves bool) {
 }
 
 // Withdraw takes back Announce.
-func (p *Presence) Withdraw(crd string) { p.Announce(crd, nil, false) }
+func (p *Presence) Withdraw(crd string) { p.Announce(crd, Role{}) }
 
 // Run keeps the Lease until ctx ends, and then gives it up.
 func (p *Presence) Run(ctx context.Context) {

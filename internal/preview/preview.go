@@ -7,6 +7,7 @@ import (
 
 	v1 "github.com/crd-registrar/registrar/api/v1"
 	"github.com/crd-registrar/registrar/internal/apply"
+	"github.com/crd-registrar/registrar/internal/drivers/children"
 )
 
 // Proposal is what would be applied. Whatever it leaves out stays as the cluster has it.
@@ -18,16 +19,16 @@ type Proposal struct {
 }
 
 // Action is what would happen to a child.
-type Action string
+type Action = children.Action
 
 // The actions.
 const (
-	Create   Action = "create"
-	Update   Action = "update"
-	Recreate Action = "recreate"
-	Adopt    Action = "adopt"
-	Delete   Action = "delete"
-	Abandon  Action = "abandon"
+	Create   = children.Create
+	Update   = children.Update
+	Recreate = children.Recreate
+	Adopt    = children.Adopt
+	Delete   = children.Delete
+	Abandon  = children.Abandon
 )
 
 // Change is one child's. Before and After have Secret values masked and lack what only the server or Registrar's

@@ -15,7 +15,8 @@ var (
 
 func join(path, name string) string { return path + "/" + escape.Replace(name) }
 
-func split(path string) []string {
+// Split returns the names in a JSON pointer.
+func Split(path string) []string {
 	names := strings.Split(path, "/")[1:]
 	for i, name := range names {
 		names[i] = unescape.Replace(name)
@@ -28,7 +29,7 @@ func Parent(path string) string { return path[:max(strings.LastIndex(path, "/"),
 
 // Keeps reports whether the server keeps a value at path.
 func (s *Shape) Keeps(path string) bool {
-	for _, name := range split(path) {
+	for _, name := range Split(path) {
 		if name == wildcard && s != nil && s.list {
 			s = s.each
 		} else {
@@ -93,7 +94,7 @@ func (s *Shape) pruned(names []string, set map[string]any, found []string) []str
 }
 
 // Has reports whether value holds anything at path.
-func Has(value any, path string) bool { return has(value, split(path)) }
+func Has(value any, path string) bool { return has(value, Split(path)) }
 
 func has(value any, names []string) bool {
 	if len(names) == 0 {

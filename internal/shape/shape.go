@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"k8s.io/apimachinery/pkg/version"
 	"k8s.io/utils/ptr"
 )
 
@@ -40,6 +41,24 @@ func Version(crd *apiextensionsv1.CustomResourceDefinition, name string) *apiext
 		}
 	}
 	return nil
+}
+
+// WatchedVersion is the storage version if that is served, else the highest served, else empty. A Blueprint may
+// name another.
+func WatchedVersion(crd *apiextensionsv1.CustomResourceDefinition) string {
+	var served []string
+	for _, v := range crd.Spec.Versions {
+		if v.Served && v.Storage {
+			return v.Name
+		}
+		if v.Served {
+			served = append(served, v.Name)
+		}
+	}
+	if len(served) == 0 {
+		return ""
+	}
+	return slices.MaxFunc(served, version.CompareKubeAwareVersionStrings)
 }
 
 // Of returns the shape of a CRD's objects in one version.

@@ -119,3 +119,16 @@ func TestFitPrunesAsTheServerDoes(t *testing.T) {
 		}
 	}
 }
+
+func TestWatchedVersion(t *testing.T) {
+	type versions = []apiextensionsv1.CustomResourceDefinitionVersion
+	for want, c := range map[string]versions{
+		"v1alpha1": {{Name: "v2", Served: true}, {Name: "v1alpha1", Served: true, Storage: true}},
+		"v10":      {{Name: "v11", Storage: true}, {Name: "v9", Served: true}, {Name: "v10", Served: true}, {Name: "v12beta1", Served: true}, {Name: "zeta", Served: true}},
+		"":         {{Name: "v1", Storage: true}},
+	} {
+		if got := WatchedVersion(&apiextensionsv1.CustomResourceDefinition{Spec: apiextensionsv1.CustomResourceDefinitionSpec{Versions: c}}); got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}

@@ -9,6 +9,7 @@ import (
 	"unicode/utf8"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/yaml"
 
@@ -61,13 +62,17 @@ func TestApply(t *testing.T) {
 		"a required reason that cannot be given removes a Ready that would lie": {
 			conditionsOf("required: [reason], properties: {reason: {type: string, enum: [UpToDate]}, " + bare + "}"),
 			`{conditions: [{type: Ready, status: "True", reason: UpToDate}]}`, `{conditions: []}`, Report{Reason: k8s.ReasonConflict}},
+		"a driver's conditions replace its earlier ones, but never Ready": {
+			conditionsOf("properties: {" + bare + "}"), `{conditions: [{type: Old, status: "True"}, {type: Theirs, status: "True"}]}`,
+			`{conditions: [{type: Theirs, status: "True"}, {type: Ready, status: "False"}, {type: New, status: Unknown}]}`,
+			Report{Fields: map[string]any{}, Conditions: []metav1.Condition{{Type: "New", Status: "Unknown"}, {Type: "Ready", Status: "True"}}}},
 		"only our own fields are replaced, and never a reserved one": {
 			"{type: object, properties: {ours: {type: string}, theirs: {type: string}, fresh: {type: string}, checkpoint: {type: string}}}",
 			`{ours: a, theirs: b, checkpoint: c}`, `{fresh: d, theirs: b, checkpoint: c}`,
 			Report{Fields: map[string]any{"fresh": "d", "checkpoint": "e", "noRoom": "f"}}},
 	} {
 		t.Run(name, func(t *testing.T) {
-			got := schemaOf(t, c.schema, false).Apply(objectWith(t, c.stored), []string{"ours"}, c.report, noon)
+			got := schemaOf(t, c.schema, false).Apply(objectWith(t, c.stored), Ours{Fields: []string{"ours"}, Conditions: []string{"Old"}}, c.report, noon)
 			if want := Of(objectWith(t, c.want)); !reflect.DeepEqual(got, want) {
 				t.Errorf("got %v, want %v", got, want)
 			}
@@ -85,11 +90,11 @@ func TestASecondApplyChangesNothing(t *testing.T) {
 		s, object := schemaOf(t, schemas[random.IntN(len(schemas))], subresource), objectWith(t, "{}")
 		for range 5 {
 			report := Report{Reason: reasons[random.IntN(3)], Message: strings.Repeat("é", random.IntN(5)), Stalled: random.IntN(2) == 0}
-			object.Object["status"] = s.Apply(object, nil, report, noon)
+			object.Object["status"] = s.Apply(object, Ours{}, report, noon)
 			if !subresource {
 				object.SetGeneration(object.GetGeneration() + 1)
 			}
-			if again := s.Apply(object, nil, report, noon.Add(time.Hour)); !reflect.DeepEqual(again, Of(object)) {
+			if again := s.Apply(object, Ours{}, report, noon.Add(time.Hour)); !reflect.DeepEqual(again, Of(object)) {
 				t.Fatalf("seed %d: %v became %v", seed, Of(object), again)
 			}
 		}

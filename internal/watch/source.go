@@ -72,3 +72,17 @@ func Trimmed[T Object](raw any) T {
 
 // LastApplied is the annotation in which kubectl keeps a copy of the object.
 const LastApplied = "kubectl.kubernetes.io/last-applied-configuration"
+
+// Identity converts for an informer that needs to know only which objects exist, their labels, and when they change.
+func Identity(raw any) *metav1.PartialObjectMetadata {
+	object, _ := raw.(*metav1.PartialObjectMetadata)
+	object.ObjectMeta = metav1.ObjectMeta{
+		Namespace:       object.Namespace,
+		Name:            object.Name,
+		UID:             object.UID,
+		ResourceVersion: object.ResourceVersion,
+		Generation:      object.Generation,
+		Labels:          object.Labels,
+	}
+	return object
+}

@@ -8,6 +8,7 @@ import (
 	"context"
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 )
 
@@ -36,6 +37,8 @@ type Request struct {
 	Object *unstructured.Unstructured
 	// Adopt says whether a Foreign observation would be followed by Apply.
 	Adopt bool
+	// Keep says that the deletion policy is abandon: Apply must destroy nothing, not even to replace it.
+	Keep bool
 	// ReadOnly says that the object is only observed: Apply will not follow, and Checkpoint stores nothing.
 	ReadOnly bool
 	// State is the last checkpoint, or empty.
@@ -71,6 +74,9 @@ type Result struct {
 	// Status replaces the fields that earlier results put in the object's status, as far as the schema has room.
 	// Nil leaves them as they are.
 	Status map[string]any
+	// Conditions are written beside Ready, with their times and generations filled in. They replace those of earlier
+	// results unless Status is nil.
+	Conditions []metav1.Condition
 	// RequeueAfter asks for the next call. By default a Pending result is retried with back-off, and any other after
 	// the reconcile interval.
 	RequeueAfter time.Duration

@@ -92,7 +92,7 @@ func withDefaults(given *controller.Deps) (controller.Deps, error) {
 func managerName(deps controller.Deps, factories []Factory) string {
 	names := make([]string, len(factories))
 	for i, factory := range factories {
-		names[i] = factoryName(factory)
+		names[i] = factoryName(factory) + fmt.Sprint(describe(factory).kinds)
 	}
 	slices.Sort(names)
 	selection := []string{string(deps.Profile), deps.CRDSelector.String(), strings.Join(deps.Namespaces, ","), strings.Join(names, ",")}

@@ -14,6 +14,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	v1 "github.com/crd-registrar/registrar/api/v1"
+	"github.com/crd-registrar/registrar/internal/apply"
 )
 
 // clients are addressed without discovery, which the manager's own client would load for every group in the cluster.
@@ -21,6 +22,7 @@ type clients struct {
 	crds          apiextensionsclient.CustomResourceDefinitionInterface
 	core          corev1.CoreV1Interface
 	leases        coordinationv1.LeasesGetter
+	children      apply.Client
 	registrations *gentype.ClientWithList[*v1.Registration, *v1.RegistrationList]
 	blueprints    *gentype.ClientWithList[*v1.Blueprint, *v1.BlueprintList]
 }
@@ -37,14 +39,16 @@ func newClients(config *rest.Config, httpClient *http.Client) (*clients, error) 
 	extensions, extensionsErr := apiextensionsclient.NewForConfigAndClient(config, httpClient)
 	core, coreErr := corev1.NewForConfigAndClient(config, httpClient)
 	leases, leasesErr := coordinationv1.NewForConfigAndClient(config, httpClient)
-	if err := errors.Join(schemeErr, ownErr, extensionsErr, coreErr, leasesErr); err != nil {
+	children, childrenErr := apply.NewClient(config, httpClient)
+	if err := errors.Join(schemeErr, ownErr, extensionsErr, coreErr, leasesErr, childrenErr); err != nil {
 		return nil, err
 	}
 	parameters := runtime.NewParameterCodec(scheme)
 	return &clients{
-		crds:   extensions.CustomResourceDefinitions(),
-		core:   core,
-		leases: leases,
+		crds:     extensions.CustomResourceDefinitions(),
+		core:     core,
+		leases:   leases,
+		children: children,
 		registrations: gentype.NewClientWithList("registrations", own, parameters, metav1.NamespaceNone,
 			func() *v1.Registration { return &v1.Registration{} }, func() *v1.RegistrationList { return &v1.RegistrationList{} }),
 		blueprints: gentype.NewClientWithList("blueprints", own, parameters, metav1.NamespaceNone,

@@ -8,8 +8,10 @@ import (
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/apimachinery/pkg/version"
 
+	v1 "github.com/crd-registrar/registrar/api/v1"
+	"github.com/crd-registrar/registrar/internal/compile"
+	"github.com/crd-registrar/registrar/internal/shape"
 	"github.com/crd-registrar/registrar/pkg/controller"
 	"github.com/crd-registrar/registrar/pkg/k8s"
 )
@@ -30,7 +32,9 @@ type facts struct {
 	uid             types.UID
 	resourceVersion string
 	generation      int64
-	version         string
+	version         string // watched
+	usual           string // the version to watch unless a Blueprint names one of the alternatives
+	alternatives    []string
 	terminating     bool
 	// obstacle is the state and message of a CRD whose kind cannot be watched.
 	obstacle, why string
@@ -45,8 +49,13 @@ func factsOf(crd *apiextensionsv1.CustomResourceDefinition, deps controller.Deps
 		uid:             crd.UID,
 		resourceVersion: crd.ResourceVersion,
 		generation:      crd.Generation,
-		version:         watchedVersion(crd),
+		usual:           shape.WatchedVersion(crd),
 		terminating:     crd.DeletionTimestamp != nil,
+	}
+	for _, v := range crd.Spec.Versions {
+		if v.Name != f.usual && compile.CheckVersion(crd, v.Name) == nil {
+			f.alternatives = append(f.alternatives, v.Name)
+		}
 	}
 	switch {
 	case !labelled(deps.Profile, crd):
@@ -62,27 +71,19 @@ func factsOf(crd *apiextensionsv1.CustomResourceDefinition, deps controller.Deps
 		if names := apihelpers.FindCRDCondition(crd, apiextensionsv1.NamesAccepted); names != nil && names.Status == apiextensionsv1.ConditionFalse {
 			f.why = fmt.Sprintf("%s: %s", f.why, names.Message)
 		}
-	case f.version == "":
+	case f.usual == "":
 		f.obstacle, f.why = k8s.ReasonWatchFailed, "the CRD serves no version: set served to true in one"
 	}
 	return f
 }
 
-// watchedVersion is the storage version if that is served, else the highest served, else empty.
-func watchedVersion(crd *apiextensionsv1.CustomResourceDefinition) string {
-	var served []string
-	for _, v := range crd.Spec.Versions {
-		if v.Served && v.Storage {
-			return v.Name
-		}
-		if v.Served {
-			served = append(served, v.Name)
-		}
+// watch has the kind watched in the version that its stored Blueprint names, if that is safe. Every manager has the
+// Registration, so all watch the same.
+func (f *facts) watch(stored *v1.BlueprintRevision) {
+	f.version = f.usual
+	if stored != nil && slices.Contains(f.alternatives, stored.Spec.Version) {
+		f.version = stored.Spec.Version
 	}
-	if len(served) == 0 {
-		return ""
-	}
-	return slices.MaxFunc(served, version.CompareKubeAwareVersionStrings)
 }
 
 type action int

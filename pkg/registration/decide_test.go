@@ -2,8 +2,6 @@ package registration
 
 import (
 	"testing"
-
-	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 )
 
 func TestNext(t *testing.T) {
@@ -28,19 +26,6 @@ func TestNext(t *testing.T) {
 		c.change(&seen)
 		if running, stopped := next(&loaded, seen, c.claimed), next(nil, seen, c.claimed); running != c.running || stopped != c.stopped {
 			t.Errorf("%s: got %d and %d, want %d and %d", name, running, stopped, c.running, c.stopped)
-		}
-	}
-}
-
-func TestWatchedVersion(t *testing.T) {
-	type versions = []apiextensionsv1.CustomResourceDefinitionVersion
-	for want, c := range map[string]versions{
-		"v1alpha1": {{Name: "v2", Served: true}, {Name: "v1alpha1", Served: true, Storage: true}},
-		"v10":      {{Name: "v11", Storage: true}, {Name: "v9", Served: true}, {Name: "v10", Served: true}, {Name: "v12beta1", Served: true}, {Name: "zeta", Served: true}},
-		"":         {{Name: "v1", Storage: true}},
-	} {
-		if got := watchedVersion(&apiextensionsv1.CustomResourceDefinition{Spec: apiextensionsv1.CustomResourceDefinitionSpec{Versions: c}}); got != want {
-			t.Errorf("got %q, want %q", got, want)
 		}
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"maps"
+	"slices"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -44,7 +45,30 @@ func RegisterDefaultController(config *controller.Config) Factory {
 
 type resourceFactory struct{ controller.Config }
 
+// description is what Add must know of a factory before any kind starts.
+type description struct {
+	resource bool     // it comes from RegisterDefaultController
+	kinds    []string // that have Go drivers
+}
+
+// describe asks our own factory, since a function shows nothing but its name. Users' factories are never called.
+func describe(factory Factory) description {
+	var d description
+	if factoryName(factory) == factoryName(resourceFactory{}.register) {
+		_, _ = factory(&ReconcileRegistration{inquiry: &d}, nil, schema.GroupVersionKind{})
+	}
+	return d
+}
+
 func (f resourceFactory) register(r *ReconcileRegistration, crd *apiextensionsv1.CustomResourceDefinition, gvk schema.GroupVersionKind) (k8s.SchemaReferenceUpdater, error) {
+	if r.inquiry != nil {
+		r.inquiry.resource = true
+		for kind := range f.Drivers {
+			r.inquiry.kinds = append(r.inquiry.kinds, kind.String())
+		}
+		slices.Sort(r.inquiry.kinds)
+		return nil, nil
+	}
 	run := r.loading(crd)
 	if run == nil {
 		return nil, errOutsideFactory
@@ -57,7 +81,7 @@ func (f resourceFactory) register(r *ReconcileRegistration, crd *apiextensionsv1
 		return nil, nil
 	}
 	r.watchBlueprints()
-	run.keeper = blueprint.NewKeeper(run.kind, r.children, f.Limits)
+	run.keeper = blueprint.NewKeeper(run.kind, r.keepers, f.Limits)
 	return nil, nil
 }
 

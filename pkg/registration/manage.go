@@ -1,6 +1,7 @@
 package registration
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"time"
@@ -13,6 +14,7 @@ import (
 
 	v1 "github.com/crd-registrar/registrar/api/v1"
 	"github.com/crd-registrar/registrar/internal/engine"
+	"github.com/crd-registrar/registrar/internal/presence"
 	"github.com/crd-registrar/registrar/internal/status"
 	"github.com/crd-registrar/registrar/internal/watch"
 	"github.com/crd-registrar/registrar/pkg/k8s"
@@ -22,11 +24,11 @@ const maxMessage = 4096
 
 // manage publishes a managed kind's state, and then lets it work.
 func (v *visit) manage(ctx context.Context) error {
-	if err := v.ensureRegistration(ctx); err != nil {
-		return err
-	}
 	run := v.run
 	if run == nil {
+		if err := v.ensureRegistration(ctx); err != nil {
+			return err
+		}
 		return v.publish(ctx, &v1.ManagerStatus{State: v.crd.obstacle, Message: v.crd.why})
 	}
 	if run.loadErr != nil {
@@ -36,33 +38,61 @@ func (v *visit) manage(ctx context.Context) error {
 		run.crd.terminating = true
 		run.kind.Resync((*engine.Object).Deleting) // The defender must look again at those that it has let go.
 	}
-	if v.mustChoose() && (v.definition != nil || v.blueprint == nil) {
-		run.keeper.Choose(v.definition, v.blueprint, v.storedStatus().Blueprint)
+	err := v.operate(ctx)
+	if err != nil && !run.kind.Running() {
+		run.kind.Run("its Registration cannot be brought up to date") // Nothing may keep the defender from its work.
 	}
-	keeping := run.keeper != nil && v.blueprintsListed && !v.mustChoose()
+	return err
+}
 
-	entry := v.state(run.keeper == nil || keeping)
+func (v *visit) operate(ctx context.Context) error {
+	run := v.run
+	if err := v.ensureRegistration(ctx); err != nil {
+		return err
+	}
+	v.survey(ctx)
+	if v.mustChoose() && (v.definition != nil || v.blueprint == nil) {
+		if err := run.keeper.Choose(ctx, v.definition, v.blueprint, v.storedStatus().Blueprint); err != nil {
+			return err
+		}
+	}
+	chosen := run.keeper != nil && v.blueprintsListed && !v.mustChoose()
+	bound := run.keeper == nil || chosen && run.keeper.Fits()
+
+	entry := v.state(bound)
 	entry.Controllers, entry.Driver = run.kind.Controllers(), run.kind.Binding().Name
 	var revision *v1.BlueprintRevision
-	if keeping {
+	if chosen {
 		entry.Driver, revision = run.keeper.Driver(), run.keeper.Revision(v.storedStatus().Blueprint)
 	}
 	if err := v.publishWith(ctx, &entry.ManagerStatus, revision); err != nil {
-		if !run.kind.Running() {
-			run.kind.Run(true)
-		}
 		return err
 	}
 
-	if keeping {
+	if chosen && bound {
 		run.keeper.Activate()
+	} else if chosen {
+		v.revisit(conflictRetry)
 	}
-	run.kind.Run(!entry.workable)
-	v.presence.Announce(v.name, entry.Controllers, run.kind.Serves() && entry.State != k8s.ReasonWatchFailed && run.loadErr == nil)
-	if !keeping {
+	run.kind.Run(entry.hindrance)
+	working := entry.State != k8s.ReasonWatchFailed && run.loadErr == nil
+	v.presence.Announce(v.name, presence.Role{
+		Controllers: entry.Controllers,
+		Serves:      working && run.kind.Serves(),
+		Drives:      working && run.kind.Binding().Name != "",
+	})
+	if !chosen {
 		return nil
 	}
 	return v.reportBlueprint(ctx, run.keeper.Condition())
+}
+
+// survey has the kind's keeper look at the kinds that its Blueprint uses, once in a visit.
+func (v *visit) survey(ctx context.Context) {
+	if v.run != nil && v.run.keeper != nil && v.run.keeper != v.surveyed {
+		v.surveyed = v.run.keeper
+		v.revisit(v.run.keeper.Look(ctx, v.blueprint, v.storedStatus().Blueprint))
+	}
 }
 
 // mustChoose reports whether the kind's keeper has news.
@@ -70,10 +100,10 @@ func (v *visit) mustChoose() bool {
 	return v.run.keeper != nil && v.blueprintsListed && v.run.keeper.Stale(v.blueprint, v.storedStatus().Blueprint)
 }
 
-// kindState is a manager's entry, and whether more than the kind's guards can work.
+// kindState is a manager's entry, and what keeps all but the kind's guards from working.
 type kindState struct {
 	v1.ManagerStatus
-	workable bool
+	hindrance string
 }
 
 // state judges a running kind by its watches and its load. bound says that its driver, or the lack of one, is known.
@@ -91,12 +121,11 @@ func (v *visit) state(bound bool) kindState {
 		needs = append(needs, need{"Blueprints", v.blueprints.Health()})
 	}
 
-	s := kindState{ManagerStatus: v1.ManagerStatus{State: k8s.ReasonRunning}, workable: bound && run.loadErr == nil}
+	s := kindState{ManagerStatus: v1.ManagerStatus{State: k8s.ReasonRunning}}
 	if !bound {
 		s.State = k8s.ReasonStarting
 	}
 	for _, n := range needs {
-		s.workable = s.workable && n.Synced
 		if s.State == k8s.ReasonWatchFailed || n.Synced && !n.Failed {
 			continue
 		}
@@ -111,6 +140,10 @@ func (v *visit) state(bound bool) kindState {
 	}
 	if run.loadErr != nil {
 		s.State, s.Message = k8s.ReasonLoadFailed, run.loadErr.Error()
+	}
+	// A cache whose watch has failed may miss a pause, so it is not acted on either.
+	if s.State != k8s.ReasonRunning {
+		s.hindrance = cmp.Or(s.Message, engine.Starting)
 	}
 	s.Problems = v.problems()
 	return s

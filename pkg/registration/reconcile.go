@@ -15,6 +15,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	v1 "github.com/crd-registrar/registrar/api/v1"
+	"github.com/crd-registrar/registrar/internal/blueprint"
 	"github.com/crd-registrar/registrar/internal/watch"
 )
 
@@ -44,6 +45,7 @@ type visit struct {
 	definition   *apiextensionsv1.CustomResourceDefinition // nil unless this visit had to read it
 	// blueprintsListed says that a nil blueprint can be believed.
 	blueprintsListed bool
+	surveyed         *blueprint.Keeper
 	again            time.Duration
 }
 
@@ -107,6 +109,8 @@ func (v *visit) reconcile(ctx context.Context) error {
 	if cached == nil && !v.concerned() {
 		return nil
 	}
+	v.crd.watch(v.storedStatus().Blueprint)
+	v.survey(ctx)
 	if cached == nil || v.needsDefinition(cached) {
 		if err := v.read(ctx); err != nil {
 			return err
@@ -169,7 +173,7 @@ func (v *visit) needsDefinition(cached *metav1.PartialObjectMetadata) bool {
 	if v.run == nil {
 		return v.crd.obstacle == ""
 	}
-	return v.run.stopping || v.run.crd.generation != v.crd.generation || v.run.kind.Doubtful() || v.run.retryDue() ||
+	return v.run.stopping || next(&v.run.crd, v.crd, true) != keep || v.run.kind.Doubtful() || v.run.retryDue() ||
 		v.blueprint != nil && v.mustChoose()
 }
 
@@ -182,6 +186,7 @@ func (v *visit) read(ctx context.Context) error {
 		return fmt.Errorf("read the CRD: %w", err)
 	}
 	v.definition, v.crd = crd, factsOf(crd, v.deps)
+	v.crd.watch(v.storedStatus().Blueprint)
 	if v.run != nil && v.run.kind.UID == v.crd.uid {
 		v.run.kind.Reassure(v.crd.generation)
 	}

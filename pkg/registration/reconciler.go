@@ -23,6 +23,7 @@ import (
 
 	v1 "github.com/crd-registrar/registrar/api/v1"
 	"github.com/crd-registrar/registrar/internal/apply"
+	"github.com/crd-registrar/registrar/internal/blueprint"
 	"github.com/crd-registrar/registrar/internal/drivers/children"
 	"github.com/crd-registrar/registrar/internal/engine"
 	"github.com/crd-registrar/registrar/internal/presence"
@@ -52,7 +53,7 @@ type ReconcileRegistration struct {
 	clients   *clients
 	engine    *engine.Engine
 	presence  *presence.Presence
-	children  children.Shared
+	keepers   blueprint.Shared
 	queue     workqueue.TypedRateLimitingInterface[reconcile.Request]
 
 	// CRDs are watched by their metadata alone, so a schema is decoded only when its kind starts or reloads.
@@ -60,6 +61,9 @@ type ReconcileRegistration struct {
 	registrations   *watch.Informer[*v1.Registration]
 	blueprints      *watch.Informer[*v1.Blueprint]
 	startBlueprints sync.Once
+
+	// inquiry is set only in the empty value with which describe calls a factory.
+	inquiry *description
 
 	mu      sync.Mutex
 	records map[string]*record
@@ -123,8 +127,13 @@ func (r *ReconcileRegistration) lead(ctx context.Context, served <-chan struct{}
 	}
 
 	r.engine.Start(ctx)
-	childClient := apply.Client{Dynamic: r.engine.Dynamic, Mapper: apply.NewMapper(r.clients.core.RESTClient())}
-	r.children = children.Shared{Engine: r.engine, Client: childClient, Watches: apply.NewWatches(r.engine.Context(), &r.engine.Routines, childClient)}
+	objects := r.clients.children
+	watches := apply.NewWatches(r.engine.Context(), &r.engine.Routines, objects, len(r.deps.Namespaces) > 0)
+	r.keepers = blueprint.Shared{
+		Children: children.Shared{Engine: r.engine, Client: objects, Watches: watches},
+		Catalog:  &blueprint.Catalog{Mapper: objects.Mapper, CRDs: r.clients.crds},
+		Survey:   blueprint.NewSurvey(r.engine, objects.Mapper),
+	}
 	r.engine.Routines.Go(func() { r.presence.Run(r.engine.Context()) })
 	r.log.Info("Watching CRDs", "label", r.deps.Profile.ManagedLabel()+"=true", "manager", r.presence.Name())
 
@@ -138,7 +147,7 @@ func (r *ReconcileRegistration) startWatches(_ context.Context, queue workqueue.
 	r.registrations.Start(r.engine.Context(), 0, watch.Trimmed[*v1.Registration])
 	// The factory would start this watch too, but a Blueprint that precedes every CRD needs a status as well.
 	for _, factory := range r.factories {
-		if factoryName(factory) == factoryName(RegisterDefaultController(nil)) {
+		if describe(factory).resource {
 			r.watchBlueprints()
 		}
 	}

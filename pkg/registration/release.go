@@ -64,7 +64,7 @@ func (v *visit) release(ctx context.Context) error {
 		return v.deleteRegistration(ctx) // A CRD that was never Established has no objects.
 	}
 
-	run.kind.Run(false)
+	run.kind.Run("")
 	if !run.kind.Health().Synced || slices.ContainsFunc(run.kind.List(), func(o *engine.Object) bool { return holdsOurs(run.kind, o) }) {
 		v.revisit(releasePoll)
 		entry := v.state(true)

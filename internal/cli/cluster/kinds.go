@@ -17,8 +17,8 @@ import (
 	v1 "github.com/crd-registrar/registrar/api/v1"
 	"github.com/crd-registrar/registrar/internal/builtin"
 	"github.com/crd-registrar/registrar/internal/expr"
+	"github.com/crd-registrar/registrar/internal/shape"
 	"github.com/crd-registrar/registrar/pkg/k8s"
-	"github.com/crd-registrar/registrar/pkg/registration"
 )
 
 // The resources that are known without discovery.
@@ -53,7 +53,7 @@ func (c *Client) registrations(ctx context.Context) (map[string]v1.RegistrationS
 
 // resourceOf addresses a CRD's objects in the version that the manager watches, or would.
 func resourceOf(definition *crd, stored v1.RegistrationStatus) (schema.GroupVersionResource, error) {
-	resource := schema.GroupVersionResource{Group: definition.Spec.Group, Resource: definition.Spec.Names.Plural, Version: registration.WatchedVersion(definition)}
+	resource := schema.GroupVersionResource{Group: definition.Spec.Group, Resource: definition.Spec.Names.Plural, Version: shape.WatchedVersion(definition)}
 	if stored.CRDUID == definition.UID && stored.ObservedCRDGeneration == definition.Generation && apihelpers.HasServedCRDVersion(definition, stored.Version) {
 		resource.Version = stored.Version
 	}

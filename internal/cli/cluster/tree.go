@@ -66,11 +66,11 @@ func (w *walk) visit(ctx context.Context, object *unstructured.Unstructured) *No
 		return node
 	}
 	w.seen.Insert(ref)
-	inventory, _, err := apply.ParseInventory(object.GetAnnotations()[k8s.InventoryAnnotation])
+	ledger, _, err := apply.ParseLedger(object.GetAnnotations()[k8s.InventoryAnnotation])
 	if err != nil {
 		w.unread = append(w.unread, Unread{Kind: "the children of " + ref.String(), Error: err.Error()})
 	}
-	for _, scope := range inventory {
+	for _, scope := range ledger.Scopes {
 		members, err := w.children.Members(ctx, ref, scope)
 		if err != nil {
 			w.unread = append(w.unread, Unread{Kind: scope.GroupKind().String(), Error: err.Error()})

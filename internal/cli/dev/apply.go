@@ -218,7 +218,7 @@ func (a *applier) apply(ctx context.Context, body *unstructured.Unstructured, dr
 	live, err := a.client.Resource(mapping.GroupVersionResource).Namespace(namespace).
 		Apply(ctx, body.GetName(), body, metav1.ApplyOptions{FieldManager: cluster.FieldManager, Force: true, DryRun: dryRun})
 	if apierrors.IsNotFound(err) {
-		a.mapper.Forget(mapping.GroupVersion())
+		a.mapper.Forget(mapping.Group)
 	}
 	return live, err
 }

@@ -13,7 +13,7 @@ import (
 	"github.com/crd-registrar/registrar/internal/compile"
 	"github.com/crd-registrar/registrar/internal/expr"
 	"github.com/crd-registrar/registrar/internal/manifest"
-	"github.com/crd-registrar/registrar/pkg/registration"
+	"github.com/crd-registrar/registrar/internal/shape"
 )
 
 func (p *Project) addBlueprint(ctx context.Context, document *manifest.Document) {
@@ -64,7 +64,7 @@ func (c *CRD) watchedVersion() string {
 	if c.blueprint != nil && c.blueprint.Spec.Version != "" {
 		return c.blueprint.Spec.Version
 	}
-	return registration.WatchedVersion(c.CustomResourceDefinition)
+	return shape.WatchedVersion(c.CustomResourceDefinition)
 }
 
 func (p *Project) kind(gvk schema.GroupVersionKind) (compile.Kind, bool) {

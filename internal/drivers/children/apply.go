@@ -7,10 +7,12 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/crd-registrar/registrar/internal/apply"
 	"github.com/crd-registrar/registrar/internal/engine"
+	"github.com/crd-registrar/registrar/internal/render"
 	"github.com/crd-registrar/registrar/pkg/driver"
 	"github.com/crd-registrar/registrar/pkg/k8s"
 )
@@ -19,70 +21,152 @@ import (
 const writeAttempts = 4
 
 // Apply records the inventory, applies, prunes, and then shrinks the inventory.
-func (d *Driver) Apply(ctx context.Context, req *driver.Request, seen driver.Observation) (driver.Result, error) {
-	p, _ := seen.Memo.(*plan)
-	if err := req.Checkpoint(ctx, p.inventory().With(p.stored...).String()); err != nil {
-		return driver.Result{}, err
+func (d *Driver) Apply(ctx context.Context, _ *driver.Request, seen driver.Observation) (driver.Result, error) {
+	p, _ := seen.Memo.(*pass)
+	result, err := p.converge(ctx)
+	if errors.Is(err, render.ErrDuplicate) {
+		return duplicate(err), nil
 	}
+	return result, p.safe(err)
+}
 
+func (p *pass) converge(ctx context.Context) (driver.Result, error) {
 	// One child's failure does not keep the others from being written, but it does keep the old ones from going.
 	var failures []error
-	for _, s := range p.steps {
-		if err := d.write(ctx, req, p, s); err != nil {
-			failures = append(failures, fmt.Errorf("resource %s: %w", s.desired.Record.ID, err))
+	failed := sets.Set[apply.Ref]{}
+	// Each round settles at least one more rank. The bound only guards against a render that never repeats itself.
+	for range 2*len(p.Program.Resources) + 1 {
+		ledger := p.round.ledger()
+		ledger.Scopes = ledger.Scopes.With(p.stored.Scopes...)
+		if err := p.record(ctx, ledger); err != nil {
+			return driver.Result{}, err
+		}
+		moved := sets.Set[string]{} // resources whose values the render has not seen yet
+		for _, s := range p.round.steps {
+			resource := s.child.Resource
+			if !s.needsWrite(p.req.Adopt) || failed.Has(s.desired.Ref) {
+				continue
+			}
+			if !moved.HasAny(resource.Needs...) {
+				if err := p.write(ctx, s); err != nil {
+					failures = append(failures, fmt.Errorf("resource %s: %w", resource.ID, err))
+					failed.Insert(s.desired.Ref)
+					continue
+				}
+			}
+			moved.Insert(resource.ID)
+		}
+		if moved.Len() == 0 {
+			break
+		}
+		if err := p.plan(ctx); err != nil {
+			return driver.Result{}, err
 		}
 	}
 	if len(failures) > 0 {
 		return driver.Result{}, combine(failures)
 	}
 
-	if len(p.surplus) > 0 && !p.blocked() {
-		if err := d.remove(ctx, p.surplus, false); err != nil {
-			return driver.Result{}, err
-		}
+	r := p.round
+	if !r.blocked() {
 		var err error
-		if p.surplus, err = d.members(ctx, p.owner, scopesOf(p.surplus)); err != nil {
+		if r.surplus, err = p.remove(ctx, r.surplus, r.keeps); err != nil {
 			return driver.Result{}, err
 		}
-		p.surplus = slices.DeleteFunc(p.surplus, func(member apply.Member) bool {
-			return slices.ContainsFunc(p.steps, func(s *step) bool { return s.desired.Ref == member.Ref() })
-		})
 	}
-	if err := req.Checkpoint(ctx, p.inventory().String()); err != nil {
+	if err := p.record(ctx, r.ledger()); err != nil {
 		return driver.Result{}, err
 	}
-	return d.result(ctx, p)
+	return r.result(ctx)
+}
+
+// record stores the ledger. Its scopes stay as the pass found them, since only those can hold children to prune.
+func (p *pass) record(ctx context.Context, ledger apply.Ledger) error {
+	p.stored.Started, p.stored.Finished = ledger.Started, ledger.Finished
+	return p.req.Checkpoint(ctx, ledger.String())
 }
 
 // blocked reports whether a wanted child is someone else's. What it was to replace then stays.
-func (p *plan) blocked() bool {
-	return slices.ContainsFunc(p.steps, func(s *step) bool {
-		return s.State == apply.Taken || s.State == apply.Unowned && !p.adopt
+func (r *round) blocked() bool {
+	return slices.ContainsFunc(r.steps, func(s *step) bool {
+		return !s.finished && (s.State == apply.Taken || s.State == apply.Unowned && !r.req.Adopt)
 	})
 }
 
-func (d *Driver) write(ctx context.Context, req *driver.Request, p *plan, s *step) error {
-	for attempt := 1; s.needsWrite(p.adopt); attempt++ {
-		applied, err := d.Client.Apply(ctx, s.desired, s.live)
+// keeps also lets go of a child that has become shared, and so is never deleted.
+func (r *round) keeps(member apply.Member) bool {
+	return r.req.Keep || r.pass.keeps(member) ||
+		slices.ContainsFunc(r.steps, func(s *step) bool { return s.child.Resource.Shared && s.desired.Ref == member.Ref() })
+}
+
+func (p *pass) write(ctx context.Context, s *step) error {
+	resource := s.child.Resource
+	for attempt := 1; s.needsWrite(p.req.Adopt); attempt++ {
+		var err error
+		if s.superseded() {
+			err = p.replace(ctx, s)
+		} else if err = p.put(ctx, s); errors.Is(err, apply.ErrRejected) && s.ours() && (resource.Recreate || resource.RunOnce && !s.finished) {
+			err = p.replace(ctx, s)
+		}
 		if errors.Is(err, apply.ErrChanged) && attempt < writeAttempts {
-			if err := d.reread(ctx, s); err != nil {
-				return err
-			}
-			continue
+			err = p.reread(ctx, s)
 		}
 		if err != nil {
 			return err
 		}
-		if s.State == apply.Drifted {
-			d.kind.Emit(ctx, req.Object, engine.Event{Type: corev1.EventTypeWarning, Reason: k8s.ReasonDriftRepaired, Message: s.difference()})
-		}
-		if s.State == apply.Drifted || s.State == apply.Absent && len(p.stored) > 0 {
-			s.contest = d.contests.repaired(s.desired.Ref, s.difference())
-		}
-		s.watch.Put(applied)
-		s.live, s.Verdict = applied, apply.Verdict{State: apply.Current}
 	}
 	return nil
+}
+
+func (p *pass) put(ctx context.Context, s *step) error {
+	ref := s.desired.Ref
+	if predecessor, known := p.replaced.Get(ref); known && s.live == nil {
+		old, _ := predecessor.(*apply.Live)
+		s.desired.Inherit(old)
+	}
+	send := p.actor.Apply
+	if p.preview != nil {
+		send = p.simulate(s)
+	}
+	applied, err := send(ctx, s.desired, s.live)
+	if err != nil {
+		return err
+	}
+	p.replaced.Delete(ref)
+	if s.State == apply.Drifted {
+		p.emit(ctx, p.req.Object, engine.Event{Type: corev1.EventTypeWarning, Reason: k8s.ReasonDriftRepaired, Message: p.redact(s.difference())})
+	}
+	if s.State == apply.Drifted || s.State == apply.Absent && p.recorded {
+		p.contests.repaired(ref, p.redact(s.difference()))
+	}
+	if s.cache != nil {
+		s.cache.Put(applied)
+	}
+	p.known[ref], p.written[ref] = applied, s.desired.Record
+	s.live, s.Verdict = applied, apply.Verdict{State: apply.Current}
+	return nil
+}
+
+// replace deletes a child that cannot be updated, once the server has said that it would take the new one.
+func (p *pass) replace(ctx context.Context, s *step) error {
+	old := apply.Member{Live: s.live, Mapping: s.desired.Mapping}
+	if p.keeps(old) || p.req.Keep && !s.child.Resource.RunOnce || slices.Contains(precious, s.desired.GroupKind) {
+		return fmt.Errorf("the change to %s was %w: it must be deleted first, and its policy is to keep it", s.desired, apply.ErrRejected)
+	}
+	s.desired.Inherit(s.live)
+	if err := p.actor.CouldCreate(ctx, s.desired); err != nil {
+		return err
+	}
+	p.replaced.Set(s.desired.Ref, s.live, graveMemory)
+	if p.preview != nil {
+		s.see(nil)
+		return nil
+	}
+	p.contests.forgive(s.desired.Ref)
+	if err := p.actor.Delete(ctx, old); err != nil {
+		return err
+	}
+	return p.reread(ctx, s)
 }
 
 // combine keeps the first failure's nature, and is terminal only if no retry can help any of them.

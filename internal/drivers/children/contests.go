@@ -59,8 +59,15 @@ func (c *contests) current(child apply.Ref) *contest {
 	return c.repairs[child].contest()
 }
 
-// repaired counts one repair, and returns nil unless the child is contested.
-func (c *contests) repaired(child apply.Ref, what string) *contest {
+// forgive ends the count for a child that we delete ourselves.
+func (c *contests) forgive(child apply.Ref) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	delete(c.repairs, child)
+}
+
+// repaired counts one repair.
+func (c *contests) repaired(child apply.Ref, what string) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.repairs == nil {
@@ -80,5 +87,4 @@ func (c *contests) repaired(child apply.Ref, what string) *contest {
 		r.next = r.next.Add(min(time.Second<<min(r.count-freeRepairs-1, 5), maxBackoff))
 	}
 	c.repairs[child] = r
-	return r.contest()
 }

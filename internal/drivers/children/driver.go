@@ -1,19 +1,19 @@
 // Package children is the driver for a Blueprint's resources: each object stands for other Kubernetes objects.
+//
+// A pass renders the object against the live cluster, which gives one step per child. Children may refer to each
+// other, so Apply writes in rounds and renders again after each. A preview is the same pass with dry-run writes.
 package children
 
 import (
-	"context"
 	"encoding/json"
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/types"
 
 	v1 "github.com/crd-registrar/registrar/api/v1"
 	"github.com/crd-registrar/registrar/internal/apply"
 	"github.com/crd-registrar/registrar/internal/compile"
-	"github.com/crd-registrar/registrar/internal/engine"
 	"github.com/crd-registrar/registrar/pkg/driver"
 )
 
@@ -28,40 +28,25 @@ var precious = []schema.GroupKind{
 	{Group: "apiextensions.k8s.io", Kind: "CustomResourceDefinition"},
 }
 
-// Shared is what the drivers of all kinds have in common.
-type Shared struct {
-	Engine  *engine.Engine
-	Client  apply.Client
-	Watches *apply.Watches
-}
-
-// Family is the state that the revisions of one kind's Blueprint share.
-type Family struct {
-	Shared
-	kind         *engine.Kind
-	subscription *apply.Subscription
-	contests     contests
-}
-
-// NewFamily returns a family whose watches end with the kind.
-func NewFamily(shared Shared, kind *engine.Kind) *Family {
-	resource := func(c *engine.Controller) bool { return c.Name == engine.ResourceController }
-	f := &Family{Shared: shared, kind: kind}
-	f.subscription = shared.Watches.Subscribe(kind.GVK.GroupKind(),
-		func(owner types.NamespacedName) { kind.Enqueue(owner, resource) },
-		func() { kind.Resync(func(*engine.Object) bool { return true }) })
-	context.AfterFunc(kind.Context(), f.subscription.Close)
-	return f
+// Revision is one revision of a Blueprint.
+type Revision struct {
+	Spec *v1.BlueprintSpec
+	// Present, if set, is the Blueprint as it is now, which may not compile. Only its abandon counts.
+	Present *v1.BlueprintSpec
+	// Program is nil if the revision cannot run. It still deletes and abandons, which needs only the marks on an object
+	// and its children.
+	Program *compile.Program
+	// Conditioned are the child kinds that are unready until they have a condition.
+	Conditioned map[schema.GroupVersionKind]bool
 }
 
 // Driver runs one revision of a Blueprint.
 type Driver struct {
 	*Family
-	program    *compile.Program
-	kinds      []schema.GroupVersionKind
-	abandoned  map[string]bool // by resource ID
-	adoption   v1.Adoption
-	chainDepth int
+	Revision
+	abandoned map[string]bool // by resource ID
+	// roaming has each kind that the revision owns, and whether it may be outside its object's namespace.
+	roaming map[schema.GroupKind]bool
 }
 
 var _ interface {
@@ -69,40 +54,38 @@ var _ interface {
 	driver.Abandoner
 } = (*Driver)(nil)
 
-// Driver returns the driver for a revision, and lets go of the watches that only earlier ones needed. Without a
-// program it can only delete and abandon, which needs nothing but the marks on the object and its children.
-func (f *Family) Driver(spec *v1.BlueprintSpec, program *compile.Program, chainDepth int) *Driver {
-	d := &Driver{Family: f, program: program, abandoned: map[string]bool{}, adoption: spec.Adoption, chainDepth: chainDepth}
-	for _, resource := range spec.Resources {
+// Driver returns the driver for a revision, and lets go of the watches that only earlier ones needed.
+func (f *Family) Driver(revision Revision) *Driver {
+	d := &Driver{Family: f, Revision: revision, abandoned: map[string]bool{}, roaming: map[schema.GroupKind]bool{}}
+	for _, resource := range revision.Spec.Resources {
 		var header metav1.TypeMeta
-		if json.Unmarshal(resource.Template.Raw, &header) != nil {
-			continue // A revision that once compiled has none such.
+		if resource.Shared || json.Unmarshal(resource.Template.Raw, &header) != nil {
+			continue
 		}
-		kind := header.GroupVersionKind()
-		if !slices.Contains(d.kinds, kind) {
-			d.kinds = append(d.kinds, kind)
-		}
-		d.abandoned[resource.ID] = spec.DeletionPolicy.Is(v1.DeletionPolicyAbandon) ||
+		kind := header.GroupVersionKind().GroupKind()
+		d.roaming[kind] = d.roaming[kind] || resource.AllowCrossNamespace
+		d.abandoned[resource.ID] = revision.Spec.DeletionPolicy.Is(v1.DeletionPolicyAbandon) ||
 			resource.DeletionPolicy.Is(v1.DeletionPolicyAbandon) ||
-			resource.DeletionPolicy == "" && slices.Contains(precious, kind.GroupKind())
+			resource.DeletionPolicy == "" && slices.Contains(precious, kind)
 	}
-	if program == nil {
+	if revision.Present == nil {
+		d.Present = revision.Spec
+	}
+	switch {
+	case f.subscription == nil:
+	case revision.Program == nil:
 		f.subscription.Retain(nil)
-	} else {
-		f.subscription.Retain(d.kinds)
+	default:
+		f.subscription.Retain(compile.Kinds(revision.Spec))
 	}
 	return d
 }
 
-// inventory returns the stored inventory, less what a namespaced object has no business in.
-func inventory(req *driver.Request) (apply.Inventory, bool, error) {
-	stored, found, err := apply.ParseInventory(req.State)
-	if home := req.Object.GetNamespace(); home != "" && len(stored) > 0 {
-		// A copy in another namespace brings the original's inventory along.
-		for i := range stored {
-			stored[i].Namespace = home
-		}
-		stored = stored.With()
+// actor returns the client that reads an object's inputs and writes its children. Searches for the object's own
+// children, like the watches, are made as the manager.
+func (d *Driver) actor(owner apply.Ref) (apply.Client, error) {
+	if d.Spec.ServiceAccountName == "" {
+		return d.client, nil
 	}
-	return stored, found, err
+	return d.client.As(owner.Namespace, d.Spec.ServiceAccountName)
 }

@@ -4,16 +4,14 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 	"time"
 
-	kstatus "github.com/fluxcd/cli-utils/pkg/kstatus/status"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	v1 "github.com/crd-registrar/registrar/api/v1"
 	"github.com/crd-registrar/registrar/internal/apply"
-	"github.com/crd-registrar/registrar/internal/render"
 	"github.com/crd-registrar/registrar/pkg/driver"
 	"github.com/crd-registrar/registrar/pkg/k8s"
 )
@@ -26,79 +24,84 @@ const (
 	maxNamed    = 3
 )
 
-// result sums up a plan that has nothing left to write.
-func (d *Driver) result(ctx context.Context, p *plan) (driver.Result, error) {
-	var conflicts, missing, failed, waiting []string
-	live := map[string]*unstructured.Unstructured{}
-	next := untilWoken
-	if len(p.surplus) > 0 {
-		next = surplusPoll
-	}
-	for _, s := range p.steps {
-		switch {
-		case s.State == apply.Taken:
-			conflicts, next = append(conflicts, fmt.Sprintf("%s belongs to %s", s.desired, s.Detail)), 0
-			continue
-		case s.State == apply.Unowned:
-			conflicts, next = append(conflicts, d.unadopted(s)), 0
-			continue
-		case s.contest != nil:
-			conflicts = append(conflicts, "another writer keeps undoing our changes: "+s.contest.what)
-			next = min(next, s.contest.nextLook(s.State != apply.Current))
-		case s.State == apply.Terminating:
-			waiting = append(waiting, s.desired.String()+" is being deleted, and will then be made again")
-		default:
-			switch state, message := readiness(s.live); state {
-			case kstatus.CurrentStatus:
-			case kstatus.FailedStatus:
-				failed = append(failed, fmt.Sprintf("%s has failed: %s", s.desired, message))
-			default:
-				waiting = append(waiting, fmt.Sprintf("%s is not ready: %s", s.desired, message))
-			}
-		}
-		if s.live != nil {
-			live[s.desired.Record.ID] = s.live.Unstructured
-		}
-	}
-	for _, err := range p.missing {
-		missing, next = append(missing, err.Error()), 0
-	}
+// gravity orders the reasons for which an object is not ready. The empty one is Creating or Updating.
+var gravity = []string{k8s.ReasonConflict, k8s.ReasonDependencyNotFound, k8s.ReasonUpdateFailed, k8s.ReasonDependencyNotReady, ""}
 
-	fields, err := render.Status(ctx, d.program, p.input, live)
+// result sums up a round that has nothing left to write.
+func (r *round) result(ctx context.Context) (driver.Result, error) {
+	fields, conditions, err := r.output.Status(ctx)
 	if err != nil {
 		return driver.Result{}, reconcile.TerminalError(err)
 	}
-	result := driver.Result{Status: fields, RequeueAfter: next}
-	for _, trouble := range []struct {
-		reason   string
-		messages []string
-	}{
-		{k8s.ReasonConflict, conflicts},
-		{k8s.ReasonDependencyNotFound, missing},
-		{k8s.ReasonUpdateFailed, failed},
-		{"", waiting},
-	} {
-		if len(trouble.messages) > 0 {
-			result.Pending, result.Reason, result.Message = true, trouble.reason, summary(trouble.messages)
+	troubles, next := r.troubles()
+	result := driver.Result{Status: fields, Conditions: conditions, RequeueAfter: next}
+	for _, reason := range gravity {
+		if messages := troubles[reason]; len(messages) > 0 {
+			result.Pending, result.Reason, result.Message = true, reason, r.redact(summary(messages))
 			break
 		}
 	}
 	return result, nil
 }
 
-func (d *Driver) unadopted(s *step) string {
-	if d.adoption == v1.AdoptionNever {
-		return s.desired.String() + " already exists, and the Blueprint's adoption is Never"
+// troubles returns messages by reason, and when to look again. That is zero, for back-off, where no watch would tell.
+func (r *round) troubles() (troubles map[string][]string, next time.Duration) {
+	troubles, next = map[string][]string{}, untilWoken
+	note := func(reason, format string, args ...any) {
+		troubles[reason] = append(troubles[reason], fmt.Sprintf(format, args...))
 	}
-	return fmt.Sprintf("%s already exists; to take it over, annotate this object with %s=true", s.desired, k8s.AdoptAnnotation)
+	if len(r.surplus) > 0 {
+		next = surplusPoll
+	}
+	var blocked []*step
+	for _, s := range r.steps {
+		switch {
+		case s.finished:
+		case s.State == apply.Taken:
+			note(k8s.ReasonConflict, "%s belongs to %s", s.desired, s.Detail)
+			next = 0
+		case s.held:
+			note(k8s.ReasonDependencyNotReady, "%s", heldMessage(s.desired.Ref))
+			next = 0
+		case s.awaits != "":
+			blocked = append(blocked, s)
+		case s.State == apply.Unowned:
+			note(k8s.ReasonConflict, "%s already exists%s", s.desired, r.adoptionHint())
+			next = 0
+		case s.contest != nil:
+			note(k8s.ReasonConflict, "another writer keeps undoing our changes: %s", s.contest.what)
+			next = min(next, s.contest.nextLook(s.State != apply.Current))
+		case s.State == apply.Terminating:
+			note("", "%s is being deleted, and will then be made again", s.desired)
+		case s.State != apply.Current:
+			note("", "%s", s.difference())
+			next = 0
+		case s.Failed:
+			note(k8s.ReasonUpdateFailed, "%s has failed: %s", s.desired, s.Message)
+		case !s.Ready:
+			note("", "%s is not ready: %s", s.desired, s.Message)
+		}
+	}
+	// These follow from the others, which come first.
+	for _, s := range blocked {
+		note("", "%s waits for the resource %s", s.desired, s.awaits)
+	}
+	for _, waiting := range r.output.Waiting {
+		if !slices.Contains(troubles[waiting.Reason], waiting.Message) {
+			note(waiting.Reason, "%s", waiting.Message)
+		}
+	}
+	if r.kindMissing && len(r.output.Waiting) > 0 {
+		next = 0
+	}
+	return troubles, next
 }
 
-func readiness(live *apply.Live) (kstatus.Status, string) {
-	computed, err := kstatus.Compute(live.Unstructured)
-	if err != nil {
-		return kstatus.UnknownStatus, err.Error()
+func (d *Driver) adoptionHint() string {
+	if d.Spec.Adoption == v1.AdoptionNever {
+		return ", and the Blueprint's adoption is Never"
 	}
-	return computed.Status, computed.Message
+	return "; to take it over, annotate this object with " + k8s.AdoptAnnotation + "=true"
 }
 
 func summary(messages []string) string {

@@ -9,6 +9,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/crd-registrar/registrar/internal/engine"
+	"github.com/crd-registrar/registrar/internal/policy"
 	"github.com/crd-registrar/registrar/pkg/driver"
 	"github.com/crd-registrar/registrar/pkg/k8s"
 )
@@ -17,7 +18,7 @@ import (
 func (c *controller) finalize(ctx context.Context, pass *engine.Pass, binding *engine.Binding) outcome {
 	profile := c.kind.Profile
 	if binding.Name == "" {
-		if elsewhere, served := c.servedElsewhere(pass); served {
+		if elsewhere, served := c.leftToOthers(pass, c.presence.DrivenFor); served {
 			return elsewhere
 		}
 	}
@@ -38,18 +39,17 @@ func (c *controller) finalize(ctx context.Context, pass *engine.Pass, binding *e
 	if err != nil {
 		return fails(k8s.ReasonDeleteFailed, err)
 	}
-	mode, err := actuationOf(settings(k8s.ActuationAnnotation, pass.Object, namespace))
+	mode, err := policy.ActuationOf(pass.Object, namespace)
 	switch {
 	case err != nil:
 		return fails(k8s.ReasonDeleteFailed, reconcile.TerminalError(err))
-	case mode.paused != "":
-		return says(k8s.ReasonPaused, "the deletion waits: "+mode.pausedMessage())
-	case mode.observed:
+	case mode.Paused != "":
+		return says(k8s.ReasonPaused, "the deletion waits: "+mode.Paused)
+	case mode.Observed:
 		return c.release(ctx, pass, "it is only observed, so what it stands for stays")
 	}
 
-	policy := profile.DeletionPolicyAnnotation()
-	abandon, err := abandons(policy, settings(policy, pass.Object, namespace))
+	abandon, err := policy.Abandons(profile, pass.Object, namespace)
 	switch {
 	case abandon || binding.Abandon:
 		return c.abandon(ctx, pass, binding)

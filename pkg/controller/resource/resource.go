@@ -15,6 +15,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/crd-registrar/registrar/internal/engine"
+	"github.com/crd-registrar/registrar/internal/policy"
 	"github.com/crd-registrar/registrar/internal/presence"
 	"github.com/crd-registrar/registrar/internal/status"
 	"github.com/crd-registrar/registrar/pkg/k8s"
@@ -68,18 +69,14 @@ func says(reason, message string) outcome {
 }
 
 func fails(reason string, err error) outcome {
-	message, terminal := err.Error(), engine.IsTerminal(err)
-	if terminal {
-		message = strings.TrimPrefix(message, "terminal error: ")
-	}
-	return outcome{report: &status.Report{Reason: reason, Message: message, Stalled: terminal}, err: err}
+	return outcome{report: &status.Report{Reason: reason, Message: engine.Explain(err), Stalled: engine.IsTerminal(err)}, err: err}
 }
 
 func (c *controller) reconcile(ctx context.Context, pass *engine.Pass) (reconcile.Result, error) {
 	if pass.Object == nil || pass.Object.Deleting() && !pass.Object.HasFinalizer(c.kind.Profile.Finalizer()) {
 		return reconcile.Result{}, nil
 	}
-	interval, complaint := reconcileInterval(pass.Object, c.resyncPeriod)
+	interval, complaint := policy.ReconcileInterval(pass.Object, c.resyncPeriod)
 	var out outcome
 	switch binding := c.kind.Binding(); {
 	case pass.Object.Deleting():
@@ -113,21 +110,26 @@ func (c *controller) reconcile(ctx context.Context, pass *engine.Pass) (reconcil
 
 // disown marks an object for which this manager has no driver, unless someone else looks after it.
 func (c *controller) disown(pass *engine.Pass) outcome {
-	if elsewhere, served := c.servedElsewhere(pass); served {
+	// An object with our finalizer has had a driver, and no plain reconciler makes up for that.
+	doneFor, driven := c.presence.ServedFor, pass.Object.HasFinalizer(c.kind.Profile.Finalizer())
+	if driven {
+		doneFor = c.presence.DrivenFor
+	}
+	if elsewhere, served := c.leftToOthers(pass, doneFor); served {
 		return elsewhere
 	}
-	if pass.Object.ForeignReady(c.kind.Profile) {
+	if pass.Object.ForeignReady(c.kind.Profile) || c.kind.Serves() && !driven {
 		return outcome{}
 	}
 	return says(k8s.ReasonUnmanaged, fmt.Sprintf("nothing says what a %s stands for: create a Blueprint named %s", c.kind.GVK.Kind, c.kind.Name))
 }
 
-func (c *controller) servedElsewhere(pass *engine.Pass) (outcome, bool) {
+func (c *controller) leftToOthers(pass *engine.Pass, doneFor func(crd, namespace string) time.Duration) (outcome, bool) {
 	if !c.presence.Listed() {
 		return outcome{err: engine.ErrStale}, true
 	}
-	left := c.presence.ServedFor(c.kind.Name, pass.Key.Namespace)
-	return outcome{after: left}, left > 0 || c.kind.Serves()
+	left := doneFor(c.kind.Name, pass.Key.Namespace)
+	return outcome{after: left}, left > 0
 }
 
 // jitter spreads objects that were made together over ±10%.

@@ -9,6 +9,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/crd-registrar/registrar/internal/engine"
+	"github.com/crd-registrar/registrar/internal/policy"
 	"github.com/crd-registrar/registrar/internal/status"
 	"github.com/crd-registrar/registrar/pkg/driver"
 	"github.com/crd-registrar/registrar/pkg/k8s"
@@ -20,19 +21,19 @@ func (c *controller) sync(ctx context.Context, pass *engine.Pass, binding *engin
 	if err != nil {
 		return fails(k8s.ReasonUpdateFailed, err)
 	}
-	mode, err := actuationOf(settings(k8s.ActuationAnnotation, pass.Object, namespace))
+	mode, err := policy.ActuationOf(pass.Object, namespace)
 	switch {
 	case err != nil:
 		return fails(k8s.ReasonUpdateFailed, reconcile.TerminalError(err))
-	case mode.paused != "":
-		return says(k8s.ReasonPaused, mode.pausedMessage())
+	case mode.Paused != "":
+		return says(k8s.ReasonPaused, mode.Paused)
 	case binding.Err != nil:
 		return fails(k8s.ReasonUpdateFailed, reconcile.TerminalError(binding.Err))
 	case namespace.DeletionTimestamp != nil:
 		return outcome{} // Its children are going, nothing can be created, and it is next itself.
 	}
 
-	if mode.observed {
+	if mode.Observed {
 		return drive(ctx, pass, binding.Driver, request(pass, binding, true))
 	}
 	if binding.StateAnnotation == "" {
@@ -40,7 +41,9 @@ func (c *controller) sync(ctx context.Context, pass *engine.Pass, binding *engin
 			return fails(k8s.ReasonUpdateFailed, err)
 		}
 	}
-	out := drive(ctx, pass, binding.Driver, request(pass, binding, false))
+	req := request(pass, binding, false)
+	req.Keep = policy.Keeps(c.kind.Profile, pass.Object, namespace)
+	out := drive(ctx, pass, binding.Driver, req)
 	if errors.Is(out.err, engine.ErrStale) || errors.Is(out.err, engine.ErrRefused) {
 		return out
 	}
@@ -91,7 +94,7 @@ func reported(result driver.Result, progress string) outcome {
 	if err != nil {
 		return fails(k8s.ReasonUpdateFailed, reconcile.TerminalError(err))
 	}
-	out := outcome{report: &status.Report{Reason: k8s.ReasonUpToDate, Message: result.Message, Fields: fields}, after: result.RequeueAfter}
+	out := outcome{report: &status.Report{Reason: k8s.ReasonUpToDate, Message: result.Message, Fields: fields, Conditions: result.Conditions}, after: result.RequeueAfter}
 	if result.Pending {
 		out.report.Reason = cmp.Or(result.Reason, progress)
 		if result.RequeueAfter <= 0 {
@@ -102,7 +105,7 @@ func reported(result driver.Result, progress string) outcome {
 }
 
 func request(pass *engine.Pass, binding *engine.Binding, readOnly bool) *driver.Request {
-	req := &driver.Request{Object: pass.Object.DeepCopy(), Adopt: adopts(binding.Adoption, pass.Object), ReadOnly: readOnly}
+	req := &driver.Request{Object: pass.Object.DeepCopy(), Adopt: policy.Adopts(binding.Adoption, pass.Object), ReadOnly: readOnly}
 	store := pass.SetState
 	req.State = pass.State()
 	if annotation := binding.StateAnnotation; annotation != "" {

@@ -38,7 +38,11 @@ func (d *detector) reconcile(ctx context.Context, pass *engine.Pass) (reconcile.
 		return reconcile.Result{}, nil
 	}
 	// Looking again whenever the grace runs out notices a manager that goes later.
-	wait := max(d.presence.ServedFor(d.kind.Name, pass.Key.Namespace), d.presence.BlindFor(), presence.Grace-time.Since(d.started))
+	doneFor := d.presence.ServedFor
+	if pass.Object.HasFinalizer(d.kind.Profile.Finalizer()) {
+		doneFor = d.presence.DrivenFor
+	}
+	wait := max(doneFor(d.kind.Name, pass.Key.Namespace), d.presence.BlindFor(), presence.Grace-time.Since(d.started))
 	if wait > 0 {
 		return reconcile.Result{RequeueAfter: wait}, nil
 	}
@@ -58,14 +62,12 @@ func (d *detector) reconcile(ctx context.Context, pass *engine.Pass) (reconcile.
 
 // suspect reports whether the object needs a manager and shows no sign of one.
 func (d *detector) suspect(object *engine.Object) bool {
-	if object == nil || d.kind.Serves() {
+	// A resource controller says Unmanaged itself, and another operator's Ready is that operator's business.
+	if object == nil || d.kind.Has(engine.ResourceController) || object.ForeignReady(d.kind.Profile) {
 		return false
 	}
-	if d.kind.Has(engine.ResourceController) && !object.ForeignReady(d.kind.Profile) {
-		return false // That controller says Unmanaged itself, at once.
-	}
 	claimed := object.HasFinalizer(d.kind.Profile.Finalizer())
-	if object.Deleting() && !claimed {
+	if !claimed && (object.Deleting() || d.kind.Serves()) {
 		return false
 	}
 	schema := d.kind.StatusSchema()

@@ -1,0 +1,47 @@
+package apply
+
+import (
+	"cmp"
+	"errors"
+	"net/http"
+
+	"k8s.io/client-go/discovery"
+	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/metadata"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/transport"
+)
+
+// Client reads and writes children, live.
+type Client struct {
+	Dynamic  dynamic.Interface
+	Metadata metadata.Interface
+	Mapper   *Mapper
+	// DryRun has the server try each write and store nothing.
+	DryRun bool
+
+	config *rest.Config
+	http   *http.Client
+}
+
+// NewClient returns a client that acts as config's user.
+func NewClient(config *rest.Config, httpClient *http.Client) (Client, error) {
+	objects, objectsErr := dynamic.NewForConfigAndClient(config, httpClient)
+	headers, headersErr := metadata.NewForConfigAndClient(config, httpClient)
+	kinds, kindsErr := discovery.NewDiscoveryClientForConfigAndClient(config, httpClient)
+	if err := errors.Join(objectsErr, headersErr, kindsErr); err != nil {
+		return Client{}, err
+	}
+	return Client{Dynamic: objects, Metadata: headers, Mapper: NewMapper(kinds.RESTClient()), config: config, http: httpClient}, nil
+}
+
+// As returns a client whose reads and writes of objects impersonate a service account, over the same connections.
+func (c Client) As(namespace, account string) (Client, error) {
+	impersonating := *c.http
+	user := transport.ImpersonationConfig{UserName: "system:serviceaccount:" + namespace + ":" + account}
+	impersonating.Transport = transport.NewImpersonatingRoundTripper(user, cmp.Or(c.http.Transport, http.DefaultTransport))
+	var err error
+	c.Dynamic, err = dynamic.NewForConfigAndClient(c.config, &impersonating)
+	c.Metadata = nil
+	return c, err
+}

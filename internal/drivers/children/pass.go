@@ -1,0 +1,97 @@
+package children
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	"github.com/crd-registrar/registrar/internal/apply"
+	"github.com/crd-registrar/registrar/internal/render"
+	"github.com/crd-registrar/registrar/pkg/driver"
+)
+
+// pass is one object's turn, from Observe through Apply, or one Delete.
+type pass struct {
+	*Driver
+	req      *driver.Request
+	owner    apply.Ref
+	home     *metav1.PartialObjectMetadata // the object's Namespace; empty for a cluster-scoped one
+	actor    apply.Client
+	stored   apply.Ledger
+	recorded bool // the object has a ledger, so it is not new
+
+	// What the pass has read or written, so that a later round asks for nothing twice. A nil Live is absent.
+	known    map[apply.Ref]*apply.Live
+	written  map[apply.Ref]apply.Record
+	inputs   map[string]found
+	searched map[apply.Scope][]apply.Member
+	outputs  []*render.Output // of all rounds: each knows Secret values to redact
+
+	round   *round
+	preview *preview // nil in a manager
+}
+
+func (d *Driver) newPass(ctx context.Context, req *driver.Request) (*pass, error) {
+	p := &pass{
+		Driver:   d,
+		req:      req,
+		owner:    apply.RefOf(req.Object),
+		known:    map[apply.Ref]*apply.Live{},
+		written:  map[apply.Ref]apply.Record{},
+		inputs:   map[string]found{},
+		searched: map[apply.Scope][]apply.Member{},
+	}
+	var err error
+	if p.stored, p.recorded, err = apply.ParseLedger(req.State); err != nil {
+		return nil, reconcile.TerminalError(err)
+	}
+	if p.home, err = d.namespace(ctx, p.owner.Namespace); err != nil {
+		return nil, err
+	}
+	p.actor, err = d.actor(p.owner)
+	return p, err
+}
+
+func (p *pass) mapping(ctx context.Context, kind schema.GroupVersionKind) (apply.Mapping, error) {
+	if p.preview != nil {
+		if mapping, proposed := p.preview.proposed[kind]; proposed {
+			return mapping, nil
+		}
+	}
+	return p.client.Mapper.Resolve(ctx, kind)
+}
+
+func (p *pass) redact(text string) string {
+	for _, output := range p.outputs {
+		text = output.Redact(text)
+	}
+	return text
+}
+
+// redactedError has the nature of its cause and a text without Secret values, which servers like to quote.
+type redactedError struct {
+	text  string
+	cause error
+}
+
+func (e redactedError) Error() string { return e.text }
+func (e redactedError) Unwrap() error { return e.cause }
+
+// safe is what every error goes through on its way out of the driver.
+func (p *pass) safe(err error) error {
+	if err == nil {
+		return nil
+	}
+	text := p.redact(err.Error())
+	account := fmt.Sprintf(`User "system:serviceaccount:%s:%s" cannot`, p.owner.Namespace, p.Spec.ServiceAccountName)
+	if apierrors.IsForbidden(err) && strings.Contains(text, account) {
+		return errors.New(text) // A tenant's rights are not the manager's, so they are no matter for the Registration.
+	}
+	return redactedError{text, err}
+}

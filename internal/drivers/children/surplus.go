@@ -1,0 +1,122 @@
+package children
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/crd-registrar/registrar/internal/apply"
+	"github.com/crd-registrar/registrar/internal/compile"
+)
+
+// findSurplus sorts the children that the round did not render into those to prune and those to spare.
+func (r *round) findSurplus(ctx context.Context) error {
+	wanted, watched := sets.Set[apply.Ref]{}, sets.Set[apply.Scope]{}
+	scopes := slices.Clone(r.stored.Scopes)
+	for _, s := range r.steps {
+		if s.child.Resource.Shared {
+			continue
+		}
+		wanted.Insert(s.desired.Ref)
+		if scope := r.owner.ScopeOf(s.desired.Ref); s.cache != nil {
+			watched.Insert(scope)
+		} else {
+			scopes = append(scopes, scope)
+		}
+	}
+	// A scope may leave the ledger only on the word of a live list.
+	members, err := r.members(ctx, slices.DeleteFunc(scopes.With(), watched.Has))
+	if err != nil {
+		return err
+	}
+	undecided := r.undecided()
+	members = append(members, r.cachedMembers(watched)...)
+	for _, member := range distinct(slices.DeleteFunc(members, func(m apply.Member) bool { return wanted.Has(m.Ref()) })) {
+		if r.mayBeWanted(member, undecided) {
+			r.spared = append(r.spared, member)
+		} else {
+			r.surplus = append(r.surplus, member)
+		}
+	}
+	return nil
+}
+
+// undecided returns the kinds, by ID, of the resources that wait to be rendered or created.
+func (r *round) undecided() map[string]schema.GroupKind {
+	kinds := map[string]schema.GroupKind{}
+	for _, waiting := range r.output.Waiting {
+		if !waiting.Input {
+			kinds[waiting.ID] = waiting.GVK.GroupKind()
+		}
+	}
+	for _, s := range r.steps {
+		if s.awaits != "" {
+			kinds[s.child.Resource.ID] = s.desired.GroupKind
+		}
+	}
+	return kinds
+}
+
+// mayBeWanted spares the children of an undecided resource, also under an ID that it may have had before.
+func (r *round) mayBeWanted(member apply.Member, undecided map[string]schema.GroupKind) bool {
+	if _, waits := undecided[member.Record.ID]; waits {
+		return true
+	}
+	if r.declares(member.Record.ID) {
+		return false
+	}
+	return slices.Contains(slices.Collect(maps.Values(undecided)), member.Ref().GroupKind)
+}
+
+func (d *Driver) declares(id string) bool {
+	return slices.ContainsFunc(d.Program.Resources, func(resource *compile.Resource) bool { return resource.ID == id })
+}
+
+// members lists the object's children in scopes, live, and once in a pass.
+func (p *pass) members(ctx context.Context, scopes apply.Inventory) ([]apply.Member, error) {
+	var all []apply.Member
+	for _, scope := range scopes {
+		if _, listed := p.searched[scope]; !listed {
+			members, err := p.client.Members(ctx, p.owner, scope)
+			if err != nil {
+				return nil, err
+			}
+			p.searched[scope] = members
+		}
+		all = append(all, p.searched[scope]...)
+	}
+	return distinct(all), nil
+}
+
+// cachedMembers finds children that the ledger has lost. It looks outside the object's namespace only where a child
+// can be, since anyone may put our marks on an object of their own.
+func (p *pass) cachedMembers(watched sets.Set[apply.Scope]) []apply.Member {
+	if p.subscription == nil {
+		return nil
+	}
+	return slices.DeleteFunc(p.subscription.Members(p.owner), func(member apply.Member) bool {
+		ref := member.Ref()
+		scope := p.owner.ScopeOf(ref)
+		_, listed := p.searched[scope]
+		return listed || p.owner.Namespace != "" && ref.Namespace != p.owner.Namespace && !p.roaming[ref.GroupKind] && !watched.Has(scope)
+	})
+}
+
+func (p *pass) scopesOf(members []apply.Member) apply.Inventory {
+	scopes := make([]apply.Scope, len(members))
+	for i, member := range members {
+		scopes[i] = p.owner.ScopeOf(member.Ref())
+	}
+	return apply.Inventory(nil).With(scopes...)
+}
+
+// distinct sorts members, and keeps one of each that was found twice.
+func distinct(members []apply.Member) []apply.Member {
+	name := func(member apply.Member) string { return member.Ref().String() + " " + member.Ref().Group }
+	slices.SortStableFunc(members, func(a, b apply.Member) int { return strings.Compare(name(a), name(b)) })
+	return slices.CompactFunc(members, func(a, b apply.Member) bool { return a.Ref() == b.Ref() })
+}
