@@ -6,13 +6,18 @@ import (
 	"fmt"
 	"slices"
 
-	kstatus "github.com/fluxcd/cli-utils/pkg/kstatus/status"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/crd-registrar/registrar/internal/apply"
+	"github.com/crd-registrar/registrar/internal/builtin"
+	"github.com/crd-registrar/registrar/internal/compile"
+	"github.com/crd-registrar/registrar/internal/drivers/children"
 	"github.com/crd-registrar/registrar/internal/expr"
 	"github.com/crd-registrar/registrar/pkg/k8s"
 )
@@ -48,7 +53,11 @@ func (c *Client) Tree(ctx context.Context, kind, namespace, name string) (*Node,
 	if err != nil {
 		return nil, nil, err
 	}
-	w := &walk{children: apply.Client{Dynamic: c.dynamic, Mapper: apply.NewMapper(c.discovery.RESTClient())}, seen: sets.Set[apply.Ref]{}}
+	w := &walk{
+		children: apply.Client{Dynamic: c.dynamic, Mapper: apply.NewMapper(c.discovery.RESTClient())},
+		seen:     sets.Set[apply.Ref]{},
+		schemas:  map[schema.GroupVersionKind]*apiextensionsv1.JSONSchemaProps{},
+	}
 	root := w.visit(ctx, object)
 	return root, w.unread, context.Cause(ctx)
 }
@@ -56,12 +65,13 @@ func (c *Client) Tree(ctx context.Context, kind, namespace, name string) (*Node,
 type walk struct {
 	children apply.Client
 	seen     sets.Set[apply.Ref] // Two objects can adopt each other.
+	schemas  map[schema.GroupVersionKind]*apiextensionsv1.JSONSchemaProps
 	unread   []Unread
 }
 
 func (w *walk) visit(ctx context.Context, object *unstructured.Unstructured) *Node {
 	ref := apply.RefOf(object)
-	node := &Node{APIVersion: object.GetAPIVersion(), Kind: ref.Kind, Namespace: ref.Namespace, Name: ref.Name, Readiness: readiness(object)}
+	node := &Node{APIVersion: object.GetAPIVersion(), Kind: ref.Kind, Namespace: ref.Namespace, Name: ref.Name, Readiness: w.readiness(ctx, object)}
 	if w.seen.Has(ref) {
 		return node
 	}
@@ -87,16 +97,35 @@ func (w *walk) visit(ctx context.Context, object *unstructured.Unstructured) *No
 	return node
 }
 
-func readiness(object *unstructured.Unstructured) Readiness {
-	if own := ReadyCondition(object); own.Reason != "" || slices.Contains(object.GetFinalizers(), profile.Finalizer()) {
+func (w *walk) readiness(ctx context.Context, object *unstructured.Unstructured) Readiness {
+	if own := ReadyCondition(object); own.Reason != "" || claimed(object) {
 		return own
 	}
-	computed, err := kstatus.Compute(object)
-	switch {
-	case err != nil:
-		return Readiness{Ready: metav1.ConditionUnknown, Message: err.Error()}
-	case computed.Status == kstatus.CurrentStatus:
+	switch health := children.Readiness(object, w.schema(ctx, object.GroupVersionKind())); {
+	case health.Ready:
 		return Readiness{Ready: metav1.ConditionTrue}
+	case health.Failed:
+		return Readiness{Ready: metav1.ConditionFalse, Reason: "Failed", Message: health.Message}
+	default:
+		return Readiness{Ready: metav1.ConditionFalse, Reason: "InProgress", Message: health.Message}
 	}
-	return Readiness{Ready: metav1.ConditionFalse, Reason: string(computed.Status), Message: computed.Message}
+}
+
+// schema is nil for a built-in kind, and for a user who may not read CRDs, who gets the tree all the same.
+func (w *walk) schema(ctx context.Context, gvk schema.GroupVersionKind) *apiextensionsv1.JSONSchemaProps {
+	if known, asked := w.schemas[gvk]; asked || builtin.IsGroup(gvk.Group) {
+		return known
+	}
+	w.schemas[gvk] = nil
+	mapping, err := w.children.Mapper.Resolve(ctx, gvk)
+	if err != nil {
+		return nil
+	}
+	var definition crd
+	object, err := w.children.Dynamic.Resource(CRDResource).Get(ctx, mapping.GroupResource().String(), metav1.GetOptions{})
+	if err == nil && runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, &definition) == nil {
+		kind, _ := compile.KindOf(&definition, gvk.Version)
+		w.schemas[gvk] = kind.Schema
+	}
+	return w.schemas[gvk]
 }
