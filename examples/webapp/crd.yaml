@@ -21,7 +21,7 @@ spec:
     - {name: Age, type: date, jsonPath: .metadata.creationTimestamp}
     schema:
       openAPIV3Schema:
-        description: A WebApp is a container image served over HTTP inside the cluster.
+        description: A WebApp is a container image served over HTTP.
         type: object
         required: [spec]
         properties:
@@ -37,6 +37,14 @@ spec:
                 minimum: 1
                 maximum: 65535
                 default: 80
+              host:
+                description: The public host name. Without one there is no Ingress.
+                type: string
+                format: hostname
+              databaseSecret:
+                description: A Secret, such as a Database's, whose keys become environment variables.
+                type: string
+                minLength: 1
           status:
             type: object
             # Until the first reconcile, this tells kstatus readers that the object is in progress.
