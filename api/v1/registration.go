@@ -106,6 +106,15 @@ type BlueprintRevision struct {
 
 // SchemaHistory lets a manager recognise a dropped field, even one dropped while no manager ran.
 type SchemaHistory struct {
+	// Version is the one whose schema this describes.
+	// +optional
+	Version string `json:"version,omitempty"`
+
+	// OpenFields are the schema's objects that preserve unknown fields.
+	// +optional
+	// +listType=atomic
+	OpenFields []string `json:"openFields,omitempty"`
+
 	// AtomicFields are the schema's fields inside atomic lists and maps, which managedFields never name.
 	// +optional
 	// +listType=atomic

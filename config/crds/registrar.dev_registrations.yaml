@@ -516,6 +516,16 @@ spec:
                     x-kubernetes-list-map-keys:
                     - path
                     x-kubernetes-list-type: map
+                  openFields:
+                    description: OpenFields are the schema's objects that preserve
+                      unknown fields.
+                    items:
+                      type: string
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  version:
+                    description: Version is the one whose schema this describes.
+                    type: string
                 type: object
               version:
                 description: Version is the watched version of the kind.

@@ -5,12 +5,15 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/crd-registrar/registrar/internal/status"
 )
+
+const checkpointPath = "/status/" + status.CheckpointField
 
 // State returns the driver's state from status, unless it was stored for another object.
 func (p *Pass) State() string {
@@ -21,8 +24,8 @@ func (p *Pass) State() string {
 	return ""
 }
 
-// SetState stores the driver's state in status. Losing it could leak what the driver has just made, so an edit of
-// the object in the meantime does not fail it.
+// SetState stores the driver's state in status. Losing it could leak what the driver has just made, so neither an
+// edit of the object nor the end of the kind fails it.
 func (p *Pass) SetState(ctx context.Context, state string) error {
 	if !p.snapshot.status.HoldsCheckpoint() {
 		return fmt.Errorf("the driver's checkpoint has no place: give the CRD the status subresource and the string field status.%s", status.CheckpointField)
@@ -48,10 +51,15 @@ func (p *Pass) SetState(ctx context.Context, state string) error {
 	return err
 }
 
+// StateLost reports whether the object had a checkpoint for which the schema no longer has room.
+func (p *Pass) StateLost() bool { return slices.Contains(p.Object.pruned, checkpointPath) }
+
 func (p *Pass) statePrefix() string { return string(p.Object.GetUID()) + ":" }
 
 // refresh reads the object live. The rest of the pass has not seen the change, so its report is refused.
 func (p *Pass) refresh(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), writeTimeout)
+	defer cancel()
 	live, err := p.kind.Resource().Namespace(p.Key.Namespace).Get(ctx, p.Key.Name, metav1.GetOptions{})
 	if err != nil {
 		return err

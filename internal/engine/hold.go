@@ -5,11 +5,13 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	v1 "github.com/crd-registrar/registrar/api/v1"
 	"github.com/crd-registrar/registrar/internal/shape"
@@ -75,7 +77,8 @@ func (k *Kind) History() (v1.SchemaHistory, bool) {
 		}
 		s = s.listed(health.ResourceVersion)
 	}
-	history := v1.SchemaHistory{AtomicFields: s.history.AtomicFields, DroppedFields: slices.Clone(s.history.DroppedFields)}
+	history := s.history
+	history.DroppedFields = slices.Clone(history.DroppedFields)
 	for _, object := range k.List() {
 		for _, path := range object.pruned {
 			history.DroppedFields = withDropped(history.DroppedFields, s.droppedNow(path, false))
@@ -87,32 +90,40 @@ func (k *Kind) History() (v1.SchemaHistory, bool) {
 // historyFor joins what the Registration remembers with what this kind has seen itself.
 func (k *Kind) historyFor(crd *apiextensionsv1.CustomResourceDefinition, stored *v1.RegistrationStatus) v1.SchemaHistory {
 	history, _ := k.History()
-	seen := k.Generation()
-	if seen == 0 {
-		history.AtomicFields, seen = stored.Schema.AtomicFields, stored.ObservedCRDGeneration
+	if k.Generation() == 0 {
+		history = stored.Schema
 	}
 	history.DroppedFields = slices.Clone(history.DroppedFields)
 	for _, dropped := range stored.Schema.DroppedFields {
 		history.DroppedFields = withDropped(history.DroppedFields, dropped)
 	}
-	// In generations that nobody saw, a field may have returned, been set and left again.
-	if crd.Generation > seen+1 || stored.CRDUID != crd.UID {
+	if stored.CRDUID != crd.UID {
 		for i := range history.DroppedFields {
-			history.DroppedFields[i].ResourceVersion = ""
+			history.DroppedFields[i].ResourceVersion = "" // Its marks are another CRD's.
 		}
 	}
 	return history
 }
 
-// mayHave answers from the cache that the previous schema filled, where that has seen every object.
-func (k *Kind) mayHave(path string) bool {
+// strays is the witness of the cache that the previous schema filled, where that has seen every object and no later
+// schema has pruned it.
+func (k *Kind) strays(next *shape.Shape) (sets.Set[string], bool) {
 	if len(k.engine.Deps.Namespaces) > 0 || k.Generation() == 0 {
-		return true
+		return nil, false
 	}
-	if health := k.Health(); !health.Synced || health.Err != nil {
-		return true
+	// A list from just before the news of the next schema may already have been made by it.
+	if since := k.snapshot.Load().listedSince; since.IsZero() || k.latest.Load().at.Sub(since) < time.Second {
+		return nil, false
 	}
-	return slices.ContainsFunc(k.List(), func(object *Object) bool { return shape.Has(object.Object, path) })
+	objects, health := k.List(), k.Health()
+	if !health.Synced || health.Err != nil || health.Altered {
+		return nil, false
+	}
+	strays := sets.Set[string]{}
+	for _, object := range objects {
+		next.Strays(object.Object, func(path string) { strays.Insert(path) })
+	}
+	return strays, true
 }
 
 // Holds reports whether writing to an object of a kind that this manager runs could erase a hidden value.

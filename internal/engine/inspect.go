@@ -3,8 +3,10 @@ package engine
 import (
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	v1 "github.com/crd-registrar/registrar/api/v1"
+	"github.com/crd-registrar/registrar/internal/shape"
 )
 
 // HeldFields returns the test that a manager starting now would apply to the objects of a list whose resourceVersion
@@ -14,7 +16,7 @@ func HeldFields(
 	crd *apiextensionsv1.CustomResourceDefinition, version string, stored *v1.RegistrationStatus, listedAt string,
 ) func(*unstructured.Unstructured) []string {
 	var unloaded Kind
-	s, _ := newSnapshot(crd, version, unloaded.historyFor(crd, stored), func(string) bool { return true })
+	s, _ := newSnapshot(crd, version, unloaded.historyFor(crd, stored), func(*shape.Shape) (sets.Set[string], bool) { return nil, false })
 	s = s.listed(listedAt)
 	return func(object *unstructured.Unstructured) []string {
 		if object.GetDeletionTimestamp() != nil {

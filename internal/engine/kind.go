@@ -56,12 +56,18 @@ type Kind struct {
 	controllers atomic.Pointer[[]*Controller]
 	snapshot    atomic.Pointer[snapshot]
 	binding     atomic.Pointer[Binding]
-	latest      atomic.Int64 // the CRD's highest generation that anyone has seen
-	doubtful    atomic.Bool  // objects look as if the CRD had changed
+	latest      atomic.Pointer[notice]
+	doubtful    atomic.Bool // objects look as if the CRD had changed
 	waking      atomic.Bool
 	everListed  atomic.Bool
 	hindrance   atomic.Value // a string, empty while all controllers may work
 	running     atomic.Bool
+}
+
+// notice is the CRD's highest generation that anyone has seen, and when.
+type notice struct {
+	generation int64
+	at         time.Time
 }
 
 // NewKind returns a paused kind with no controllers, for the objects in namespaces, or in all if there are none.
@@ -82,6 +88,7 @@ func (e *Engine) NewKind(crd *apiextensionsv1.CustomResourceDefinition, version 
 	k.controllers.Store(&[]*Controller{})
 	k.binding.Store(&Binding{})
 	k.hindrance.Store(Starting)
+	k.latest.Store(&notice{})
 	k.lane = e.pool.NewLane(k.work, wake)
 
 	if len(namespaces) == 0 {
@@ -108,7 +115,8 @@ func (k *Kind) Pause() (drained bool) {
 // Notice takes a generation of the CRD, from any goroutine. From a new one until its Load, only guards work and
 // running reconciles cannot report, since the CRD may have dropped a field.
 func (k *Kind) Notice(generation int64) {
-	for known := k.latest.Load(); generation > known && !k.latest.CompareAndSwap(known, generation); {
+	news := &notice{generation, time.Now()}
+	for known := k.latest.Load(); generation > known.generation && !k.latest.CompareAndSwap(known, news); {
 		known = k.latest.Load()
 	}
 }
@@ -129,7 +137,9 @@ func (k *Kind) doubt() {
 	}
 }
 
-func (k *Kind) outdated() bool { return k.latest.Load() > k.Generation() || k.doubtful.Load() }
+func (k *Kind) outdated() bool {
+	return k.latest.Load().generation > k.Generation() || k.doubtful.Load()
+}
 
 // WakeSoon calls the wake function once for all the news of the next moments.
 func (k *Kind) WakeSoon() {
@@ -146,7 +156,7 @@ func (k *Kind) Running() bool { return k.running.Load() }
 
 // Load takes a CRD's schema and lists afresh. The kind is drained. stored is its Registration's status.
 func (k *Kind) Load(crd *apiextensionsv1.CustomResourceDefinition, stored *v1.RegistrationStatus) {
-	next, restored := newSnapshot(crd, k.GVK.Version, k.historyFor(crd, stored), k.mayHave)
+	next, restored := newSnapshot(crd, k.GVK.Version, k.historyFor(crd, stored), k.strays)
 	var delay time.Duration
 	switch previous := k.snapshot.Swap(next); {
 	case restored:

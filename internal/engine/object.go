@@ -45,6 +45,9 @@ func (o *Object) Annotation(name string) string {
 	return value
 }
 
+// Equal compares the objects themselves.
+func (o *Object) Equal(other *Object) bool { return reflect.DeepEqual(o.Object, other.Object) }
+
 // SameContent compares all but metadata and status. The generation cannot: a status write may raise it, and a change
 // of schema does not.
 func (o *Object) SameContent(other *Object) bool {
@@ -92,9 +95,9 @@ func (s *snapshot) digest(object *Object, entry map[string]any) {
 	ours := entry["manager"] == k8s.FieldManager
 	if ours {
 		statusFields, _ := fields["f:status"].(map[string]any)
-		for key := range statusFields {
+		for key, members := range statusFields {
 			if name, isField := strings.CutPrefix(key, "f:"); isField && !status.Reserved(name) {
-				object.ours.Fields = append(object.ours.Fields, name)
+				object.ours.Fields = object.ours.Fields.With(name, members)
 			}
 		}
 		if conditions, owned := statusFields["f:conditions"].(map[string]any); owned {
@@ -110,7 +113,7 @@ func (s *snapshot) digest(object *Object, entry map[string]any) {
 		return // It speaks of another version's fields.
 	}
 	for _, path := range s.shape.Pruned(fields) {
-		recomputed := ours && strings.HasPrefix(path, "/status") && path != "/status/"+status.CheckpointField
+		recomputed := ours && strings.HasPrefix(path, "/status") && path != checkpointPath
 		if !recomputed {
 			object.pruned = append(object.pruned, path)
 		}

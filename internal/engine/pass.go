@@ -72,7 +72,7 @@ func (p *Pass) Claim(ctx context.Context, annotations map[string]string) error {
 	if patch.Finalizers == nil && patch.Annotations == nil {
 		return nil
 	}
-	if p.kind.outdated() {
+	if p.fenced() {
 		return ErrStale
 	}
 	return p.patch(ctx, "add finalizers", objectPatch{Metadata: patch})
@@ -83,14 +83,17 @@ func (p *Pass) Release(ctx context.Context, finalizers ...string) error {
 	if !p.Object.HasFinalizer(finalizers...) {
 		return nil
 	}
+	if p.kind.ctx.Err() != nil {
+		return ErrStale
+	}
 	kept := slices.DeleteFunc(p.Object.GetFinalizers(), func(held string) bool { return slices.Contains(finalizers, held) })
 	return p.patch(ctx, "remove finalizers", objectPatch{Metadata: metadataPatch{Finalizers: &kept}})
 }
 
+// fenced reports whether the kind has stopped or its schema has changed since the pass began.
+func (p *Pass) fenced() bool { return p.kind.ctx.Err() != nil || p.kind.outdated() }
+
 func (p *Pass) patch(ctx context.Context, purpose string, patch objectPatch, subresource ...string) error {
-	if p.kind.ctx.Err() != nil {
-		return ErrStale
-	}
 	patch.Metadata.ResourceVersion = p.Object.GetResourceVersion()
 	body, err := json.Marshal(patch)
 	if err != nil {

@@ -40,27 +40,87 @@ func (s *Shape) Keeps(path string) bool {
 }
 
 // Paths returns the declared fields, sorted.
-func (s *Shape) Paths() []string { return s.paths("", true, nil) }
+func (s *Shape) Paths() []string {
+	return s.paths(func(at place) bool { return at.field })
+}
 
-// AtomicPaths returns the declared fields inside atomic lists and maps, sorted.
-func (s *Shape) AtomicPaths() []string { return s.paths("", false, nil) }
+// AtomicPaths returns the declared fields that managedFields may never have named, sorted: those inside atomic lists
+// and maps, and inside any list in an open object, where it may have been written before it was declared.
+func (s *Shape) AtomicPaths() []string {
+	return s.paths(func(at place) bool { return at.field && at.unnamed })
+}
 
-func (s *Shape) paths(path string, collect bool, found []string) []string {
-	collect = collect || s.atomic
-	if s.each != nil {
-		found = s.each.paths(join(path, wildcard), collect, found)
-	}
-	for _, f := range s.fields {
-		inner := join(path, f.name)
-		if collect {
-			found = append(found, inner)
+// ItemPaths returns the declared fields inside lists, sorted.
+func (s *Shape) ItemPaths() []string {
+	return s.paths(func(at place) bool { return at.field && at.inList })
+}
+
+// OpenPaths returns the objects that keep unknown fields, sorted. The root's path is empty.
+func (s *Shape) OpenPaths() []string {
+	return s.paths(func(at place) bool { return at.shape.open && !strings.HasPrefix(at.path, "/metadata") })
+}
+
+// place is one node of a shape.
+type place struct {
+	shape                          *Shape
+	path                           string
+	field, unnamed, inOpen, inList bool
+}
+
+func (s *Shape) paths(wanted func(place) bool) (found []string) {
+	var visit func(place)
+	visit = func(at place) {
+		if wanted(at) {
+			found = append(found, at.path)
 		}
-		found = f.shape.paths(inner, collect, found)
+		inner := place{
+			unnamed: at.unnamed || at.shape.atomic || at.inOpen && at.shape.list,
+			inOpen:  at.inOpen || at.shape.open,
+			inList:  at.inList || at.shape.list,
+		}
+		if at.shape.each != nil {
+			inner.shape, inner.path = at.shape.each, join(at.path, wildcard)
+			visit(inner)
+		}
+		for _, f := range at.shape.fields {
+			inner.shape, inner.path, inner.field = f.shape, join(at.path, f.name), true
+			visit(inner)
+		}
 	}
-	if path == "" {
-		slices.Sort(found)
-	}
+	visit(place{shape: s})
+	slices.Sort(found)
 	return found
+}
+
+// Strays calls found with the outermost fields of value that the server would prune.
+func (s *Shape) Strays(value any, found func(path string)) { s.strays("", value, found) }
+
+func (s *Shape) strays(path string, value any, found func(string)) {
+	if s == nil || s == anything {
+		return
+	}
+	switch value := value.(type) {
+	case []any:
+		for _, item := range value {
+			s.Items().strays(join(path, wildcard), item, found)
+		}
+	case map[string]any:
+		for name, inner := range value {
+			if room := s.Field(name); room == nil {
+				found(join(path, name))
+			} else {
+				room.strays(join(path, s.step(name)), inner, found)
+			}
+		}
+	}
+}
+
+// step is how a path names one of an object's fields.
+func (s *Shape) step(name string) string {
+	if s.each != nil && !s.list && s.declared(name) == nil {
+		return wildcard
+	}
+	return name
 }
 
 // Pruned returns the outermost fields that a managedFields set names and the server no longer keeps, in no order.
@@ -73,10 +133,7 @@ func (s *Shape) pruned(names []string, set map[string]any, found []string) []str
 	for key, members := range set {
 		inner, name := s.Items(), wildcard
 		if fieldName, isField := strings.CutPrefix(key, "f:"); isField {
-			inner = s.Field(fieldName)
-			if inner == nil || inner != s.each || s.declared(fieldName) != nil {
-				name = fieldName
-			}
+			inner, name = s.Field(fieldName), s.step(fieldName)
 		} else if inner == nil || key == "." {
 			continue
 		}

@@ -28,7 +28,8 @@ type Report struct {
 
 // Ours is the part of a status that we have written, as far as managedFields tell.
 type Ours struct {
-	Fields, Conditions []string
+	Fields     Owned
+	Conditions []string
 }
 
 // Of returns an object's status, which must not be modified, or nil.
@@ -63,16 +64,9 @@ func (s *Schema) Apply(object *unstructured.Unstructured, ours Ours, report Repo
 	wanted := make(map[string]any, len(stored)+len(report.Fields)+2)
 	maps.Copy(wanted, stored)
 	if report.Fields != nil {
-		for _, name := range ours.Fields {
-			if !Reserved(name) {
-				delete(wanted, name)
-			}
-		}
-		for name, value := range report.Fields {
-			if !Reserved(name) {
-				wanted[name] = value
-			}
-		}
+		fresh := maps.Clone(report.Fields)
+		maps.DeleteFunc(fresh, func(name string, _ any) bool { return Reserved(name) })
+		wanted = ours.Fields.replace(stored, fresh)
 	}
 	if s.Subresource {
 		wanted[ObservedGenerationField] = object.GetGeneration()

@@ -66,13 +66,16 @@ func TestApply(t *testing.T) {
 			conditionsOf("properties: {" + bare + "}"), `{conditions: [{type: Old, status: "True"}, {type: Theirs, status: "True"}]}`,
 			`{conditions: [{type: Theirs, status: "True"}, {type: Ready, status: "False"}, {type: New, status: Unknown}]}`,
 			Report{Fields: map[string]any{}, Conditions: []metav1.Condition{{Type: "New", Status: "Unknown"}, {Type: "Ready", Status: "True"}}}},
+		"others' fields stay beside ours at any depth": {
+			"{type: object, properties: {nested: " + open + "}}", `{nested: {old: a, theirs: b}}`, `{nested: {fresh: c, theirs: b}}`,
+			Report{Fields: map[string]any{"nested": map[string]any{"fresh": "c"}}}},
 		"only our own fields are replaced, and never a reserved one": {
 			"{type: object, properties: {ours: {type: string}, theirs: {type: string}, fresh: {type: string}, checkpoint: {type: string}}}",
 			`{ours: a, theirs: b, checkpoint: c}`, `{fresh: d, theirs: b, checkpoint: c}`,
 			Report{Fields: map[string]any{"fresh": "d", "checkpoint": "e", "noRoom": "f"}}},
 	} {
 		t.Run(name, func(t *testing.T) {
-			got := schemaOf(t, c.schema, false).Apply(objectWith(t, c.stored), Ours{Fields: []string{"ours"}, Conditions: []string{"Old"}}, c.report, noon)
+			got := schemaOf(t, c.schema, false).Apply(objectWith(t, c.stored), Ours{Fields: Owned{"ours": nil, "nested": {"old": nil}}, Conditions: []string{"Old"}}, c.report, noon)
 			if want := Of(objectWith(t, c.want)); !reflect.DeepEqual(got, want) {
 				t.Errorf("got %v, want %v", got, want)
 			}

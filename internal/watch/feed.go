@@ -31,6 +31,7 @@ type feed[T Object] struct {
 	resourceVersion string
 	firstList       string
 	synced          bool
+	altered         bool
 	justListed      bool
 	streaming       bool
 	trouble         trouble

@@ -23,6 +23,8 @@ type Health struct {
 	Synced bool
 	// Failed says that a source has had no working watch for FailureDeadline. That can follow a sync.
 	Failed bool
+	// Altered says that a list after the first has shown the work of another schema.
+	Altered bool
 	// Err is why a source has no working watch now, if that is known.
 	Err error
 	// ResourceVersion is that of the latest of the sources' first lists since the last Start.
@@ -37,6 +39,7 @@ func (i *Informer[T]) Health() Health {
 	for _, f := range i.feeds {
 		health.Synced = health.Synced && f.synced
 		health.Failed = health.Failed || f.trouble.overdue
+		health.Altered = health.Altered || f.altered
 		if health.Err == nil {
 			health.Err = f.trouble.err
 		}

@@ -224,8 +224,9 @@ func (i *Informer[T]) replace(f *feed[T], objects []T, version string) {
 		switch {
 		case !cached || before.object.GetResourceVersion() != object.GetResourceVersion():
 			changes = append(changes, change{before.object, object, Listed})
-		case !reflect.DeepEqual(before.object, object):
+		case !equal(before.object, object):
 			changes = append(changes, change{before.object, object, Altered})
+			f.altered = f.altered || f.synced
 		}
 		i.store(key, entry[T]{object: object})
 	}
@@ -245,6 +246,14 @@ func (i *Informer[T]) replace(f *feed[T], objects []T, version string) {
 	for _, c := range changes {
 		i.changed(c.before, c.after, c.origin)
 	}
+}
+
+// equal lets a type that holds more than the object say what to compare.
+func equal[T Object](a, b T) bool {
+	if comparer, has := any(a).(interface{ Equal(other T) bool }); has {
+		return comparer.Equal(b)
+	}
+	return reflect.DeepEqual(a, b)
 }
 
 func (i *Informer[T]) store(key types.NamespacedName, e entry[T]) {

@@ -178,3 +178,23 @@ func TestAddRefusesMisuse(t *testing.T) {
 	w.must(registration.Add(mgr, nil, defender))
 	w.must(lacks(fmt.Sprint(registration.Add(mgr, nil, defender)), "already has a registrar"))
 }
+
+func TestAPlainReconcilerStrandsNoDeletion(t *testing.T) {
+	w := parallel(t)
+	var p plain
+	w.start(settings{factories: []registration.Factory{p.factory, registration.RegisterDefaultController(nil), registration.RegisterDeletionDefenderController}})
+	k := w.widgets()
+	first, second := k.ready("first"), k.ready("second")
+	k.blueprint.delete()
+	first.awaitReason("Unmanaged")
+	first.delete()
+	first.awaitGone()
+
+	p.refuseSchema.Store(true)
+	k.crd.patch(`[{op: add, path: ` + specPath + `/shape, value: {type: string}}]`)
+	k.registration.awaitReason("LoadFailed")
+	second.delete()
+	second.awaitEvent("DeleteFailed", "unfit schema", ourFinalizer)
+	p.refuseSchema.Store(false)
+	second.awaitGone()
+}

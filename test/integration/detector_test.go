@@ -9,6 +9,8 @@ import (
 	"github.com/crd-registrar/registrar/pkg/controller"
 )
 
+const foreignReady = `{type: Ready, status: "True", reason: Theirs, message: "", lastTransitionTime: "2020-01-01T00:00:00Z"}`
+
 func TestTheDetectorFollowsManagersAsTheyComeAndGo(t *testing.T) {
 	w := parallel(t)
 	elsewhere := w.namespace(w.id + "-elsewhere").name
@@ -18,6 +20,10 @@ func TestTheDetectorFollowsManagersAsTheyComeAndGo(t *testing.T) {
 	k := w.widgets()
 	settled, edited, deleted := k.ready("settled"), k.ready("edited"), k.ready("deleted")
 	kept := settled.untouched()
+	foreign := k.create("foreign", "metadata: {namespace: "+elsewhere+"}\nspec: {color: red}")
+	foreign.patch(`status: {observedGeneration: 1, conditions: [`+foreignReady+`]}`, "status")
+	foreign.patch("spec: {color: blue}")
+	foreignKept := foreign.untouched()
 	unserved := k.create("unserved", "metadata: {namespace: "+elsewhere+"}\nspec: {color: red}")
 
 	o.stop()
@@ -32,6 +38,7 @@ func TestTheDetectorFollowsManagersAsTheyComeAndGo(t *testing.T) {
 	w.start(serving)
 	edited.awaitReady()
 	deleted.awaitGone()
+	foreignKept()
 	w.equal("Events", len(unserved.events()), 1)
 	leases, err := kube.CoordinationV1().Leases(w.id).List(w.ctx, metav1.ListOptions{})
 	w.must(err)
@@ -62,7 +69,7 @@ func TestObjectsWithoutADriverAreUnmanaged(t *testing.T) {
 	w := parallel(t)
 	k := w.install(definition{})
 	foreign := k.create("foreign", "spec: {color: red}")
-	foreign.patch(`status: {conditions: [{type: Ready, status: "True", reason: Theirs, message: "", lastTransitionTime: "2020-01-01T00:00:00Z"}]}`, "status")
+	foreign.patch(`status: {conditions: [`+foreignReady+`]}`, "status")
 	kept := foreign.untouched()
 	o := w.start(settings{})
 
@@ -81,7 +88,7 @@ func TestAManagerWithoutADriverYieldsToOneThatHasIt(t *testing.T) {
 	k := w.install(definition{})
 	own := (&fakeDriver{}).serving(k)
 	own.config.ResyncPeriod = restless.config.ResyncPeriod
-	w.start(own.selecting(w, "!other"))
+	w.start(own)
 	widget := k.ready("one")
 	w.eventually("the announcement", func() error {
 		leases, err := kube.CoordinationV1().Leases(w.id).List(w.ctx, metav1.ListOptions{})

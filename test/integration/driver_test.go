@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
+	"github.com/crd-registrar/registrar/pkg/controller"
 	"github.com/crd-registrar/registrar/pkg/driver"
 )
 
@@ -215,4 +216,39 @@ func TestTheReconcileIntervalIsPerObject(t *testing.T) {
 		d.things.Store("one", thing{"drifted", d.thing("one").owner})
 		w.eventually("the repair", func() error { return differs(d.thing("one").color, "red") })
 	}
+}
+
+// interrupted is a driver whose kind ends while it creates.
+type interrupted struct {
+	fakeDriver
+	creating chan struct{}
+}
+
+func (d *interrupted) Apply(ctx context.Context, req *driver.Request, seen driver.Observation) (driver.Result, error) {
+	close(d.creating) // A second creation panics.
+	<-ctx.Done()
+	return d.fakeDriver.Apply(ctx, req, seen)
+}
+
+func TestACheckpointOutlivesItsKind(t *testing.T) {
+	w := parallel(t)
+	k, d := w.install(definition{}), &interrupted{creating: make(chan struct{})}
+	w.start(settings{config: controller.Config{Drivers: map[schema.GroupKind]driver.Driver{{Group: k.group, Kind: k.kind}: d}}})
+	widget := k.create("one", "spec: {color: red}")
+	<-d.creating
+	k.crd.patch(`[{op: replace, path: /spec/versions/0/storage, value: false}, {op: add, path: /spec/versions/-, value: ` + k.versionEntry("v2", true) + `}]`)
+	widget.awaitReady()
+}
+
+func TestADroppedCheckpointIsNotTakenForNothingToDelete(t *testing.T) {
+	w := parallel(t)
+	k := w.install(definition{})
+	w.start((&fakeDriver{}).serving(k))
+	widget := k.ready("one")
+	k.crd.patch(`[{op: remove, path: /spec/versions/0/schema/openAPIV3Schema/properties/status/properties/checkpoint}]`)
+	k.awaitHold("/status/checkpoint")
+	widget.delete()
+	widget.awaitReason("DeleteFailed", "status.checkpoint")
+	widget.annotate(policyKey, "abandon")
+	widget.awaitGone()
 }

@@ -1,6 +1,9 @@
 package integration
 
 import (
+	"errors"
+	"fmt"
+	"strings"
 	"testing"
 )
 
@@ -119,4 +122,29 @@ func TestANamespaceDeletionFinishes(t *testing.T) {
 	k.create("two", "metadata: {namespace: "+doomed.name+", annotations: {"+policyKey+": abandon}}\nspec: {color: red}").awaitReady()
 	doomed.delete()
 	doomed.awaitGone()
+}
+
+func TestAbandonAlsoKeepsWhatWouldBePruned(t *testing.T) {
+	w := parallel(t)
+	w.start(settings{})
+	k := w.install(definition{})
+	k.setBlueprint("resources:" + strings.Replace(resourceA, "${self.metadata.name}-a", "${self.spec.color}", 1))
+	widget := k.ready("one")
+	widget.patch("{metadata: {annotations: {" + policyKey + ": abandon}}, spec: {color: blue}}")
+	widget.awaitReady()
+	w.must(lacks(fmt.Sprint(w.configMap("red").get().GetLabels()), "registrar.dev/abandoned"))
+}
+
+func TestAbandonCountsInABlueprintThatDoesNotCompile(t *testing.T) {
+	w := parallel(t)
+	w.start(settings{})
+	k := w.widgets()
+	widget := k.ready("one")
+	kept := w.childrenUntouched("one")
+	k.setBlueprint(misspelt + "\n  deletionPolicy: abandon")
+	k.blueprint.awaitReason("CompileFailed")
+	kept()
+	widget.delete()
+	widget.awaitGone()
+	w.must(errors.Join(w.configMap("one-b").absent(), differs(field(w.configMap("one-a").get(), "data/color"), "red")))
 }

@@ -3,6 +3,7 @@ package resource
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 
 	corev1 "k8s.io/api/core/v1"
@@ -55,6 +56,9 @@ func (c *controller) finalize(ctx context.Context, pass *engine.Pass, binding *e
 		return c.abandon(ctx, pass, binding)
 	case err != nil:
 		return fails(k8s.ReasonDeleteFailed, reconcile.TerminalError(err))
+	case pass.StateLost():
+		return fails(k8s.ReasonDeleteFailed, reconcile.TerminalError(
+			errors.New("status.checkpoint has left the CRD's schema, so the driver cannot know what to delete;"+c.wayOut())))
 	case binding.Driver == nil:
 		return fails(k8s.ReasonDeleteFailed, reconcile.TerminalError(
 			fmt.Errorf("no driver knows what it stands for: create the Blueprint %s, or%s", c.kind.Name, c.wayOut())))
