@@ -86,6 +86,18 @@ func (s *Subscription) Members(owner Ref) []Member {
 	return members
 }
 
+// Evict takes children that a live list has shown to be gone out of the caches, so that the next pass cannot find
+// them there.
+func (s *Subscription) Evict(gone []Member) {
+	for key, informer := range s.watches.children.held(s) {
+		for _, member := range gone {
+			if key.kind.GroupKind() == member.Ref().GroupKind {
+				informer.Evict(member.Live)
+			}
+		}
+	}
+}
+
 // Retain lets go of the watches of all but these kinds.
 func (s *Subscription) Retain(kinds []schema.GroupVersionKind) {
 	unwanted := func(key watchKey) bool { return !slices.Contains(kinds, key.kind) }

@@ -152,6 +152,15 @@ func (i *Informer[T]) Put(object T) T {
 	return object
 }
 
+// Evict drops an object that is known to be deleted, ahead of the watch. OnChange does not hear of it.
+func (i *Informer[T]) Evict(object T) {
+	i.mu.Lock()
+	defer i.mu.Unlock()
+	if cached, has := i.items[Key(object)]; has && cached.object.GetUID() == object.GetUID() {
+		i.remove(Key(object))
+	}
+}
+
 // Key is the name under which an object is cached.
 func Key(object metav1.Object) types.NamespacedName {
 	return types.NamespacedName{Namespace: object.GetNamespace(), Name: object.GetName()}

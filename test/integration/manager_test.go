@@ -123,10 +123,11 @@ func (o *operator) sent(part string) []string {
 	return slices.DeleteFunc(slices.Clone(o.requests), func(request string) bool { return !strings.Contains(request, part) })
 }
 
-// writes leaves out Leases.
+// writes leaves out Leases, and other worlds' Blueprints, which any manager tells that they have no CRD.
 func (o *operator) writes() []string {
 	return slices.DeleteFunc(o.sent(""), func(request string) bool {
-		return strings.HasPrefix(request, http.MethodGet) || strings.Contains(request, "/leases/")
+		theirs := strings.Contains(request, "/blueprints/") && !strings.Contains(request, "."+o.w.id+".test/")
+		return theirs || strings.HasPrefix(request, http.MethodGet) || strings.Contains(request, "/leases/")
 	})
 }
 

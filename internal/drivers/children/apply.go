@@ -133,6 +133,9 @@ func (p *pass) put(ctx context.Context, s *step) error {
 		return err
 	}
 	p.replaced.Delete(ref)
+	if s.State == apply.Absent {
+		p.finishedRuns.Delete(ref)
+	}
 	if s.State == apply.Drifted {
 		p.emit(ctx, p.req.Object, engine.Event{Type: corev1.EventTypeWarning, Reason: k8s.ReasonDriftRepaired, Message: p.redact(s.difference())})
 	}

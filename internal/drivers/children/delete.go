@@ -48,7 +48,7 @@ func (d *Driver) Abandon(ctx context.Context, req *driver.Request) error {
 
 // removeAll looks where the ledger or a cache says or, if the ledger was erased, wherever the Blueprint allows a child.
 func (p *pass) removeAll(ctx context.Context, keeps func(apply.Member) bool) ([]apply.Member, error) {
-	scopes := p.stored.Scopes.With(p.scopesOf(p.cachedMembers(nil))...)
+	scopes := p.stored.Scopes.With(p.scopesOf(p.cachedMembers(nil, nil))...)
 	for kind, roams := range p.roaming {
 		scope := apply.Scope{Group: kind.Group, Kind: kind.Kind}
 		if roams {
@@ -82,9 +82,9 @@ func (p *pass) remove(ctx context.Context, members []apply.Member, keeps func(ap
 	}
 	for len(left) > 0 && errors.Join(failures...) == nil {
 		batch := nextToGo(left)
+		rank := batch[0].Record.Rank
 		lingering, err := p.delete(ctx, batch)
 		failures = append(failures, err)
-		rank := batch[0].Record.Rank
 		left = append(slices.DeleteFunc(left, func(m apply.Member) bool { return m.Record.Rank == rank }), lingering...)
 		if len(lingering) > 0 {
 			break
@@ -148,7 +148,15 @@ func (p *pass) delete(ctx context.Context, batch []apply.Member) ([]apply.Member
 		delete(p.searched, scope)
 	}
 	members, err := p.members(ctx, scopes)
-	return slices.DeleteFunc(members, func(member apply.Member) bool { return !uids.Has(member.GetUID()) }), err
+	if err != nil {
+		return nil, err
+	}
+	lingering := slices.DeleteFunc(members, func(member apply.Member) bool { return !uids.Has(member.GetUID()) })
+	for _, member := range lingering {
+		uids.Delete(member.GetUID())
+	}
+	p.subscription.Evict(slices.DeleteFunc(batch, func(member apply.Member) bool { return !uids.Has(member.GetUID()) }))
+	return lingering, nil
 }
 
 func (p *pass) abandon(ctx context.Context, member apply.Member) error {

@@ -29,12 +29,13 @@ func (r *round) findSurplus(ctx context.Context) error {
 		}
 	}
 	// A scope may leave the ledger only on the word of a live list.
-	members, err := r.members(ctx, slices.DeleteFunc(scopes.With(), watched.Has))
+	listed := slices.DeleteFunc(scopes.With(), watched.Has)
+	members, err := r.members(ctx, listed)
 	if err != nil {
 		return err
 	}
 	undecided := r.undecided()
-	members = append(members, r.cachedMembers(watched)...)
+	members = append(members, r.cachedMembers(listed, watched)...)
 	for _, member := range distinct(slices.DeleteFunc(members, func(m apply.Member) bool { return wanted.Has(m.Ref()) })) {
 		if r.mayBeWanted(member, undecided) {
 			r.spared = append(r.spared, member)
@@ -92,17 +93,17 @@ func (p *pass) members(ctx context.Context, scopes apply.Inventory) ([]apply.Mem
 	return distinct(all), nil
 }
 
-// cachedMembers finds children that the ledger has lost. It looks outside the object's namespace only where a child
-// can be, since anyone may put our marks on an object of their own.
-func (p *pass) cachedMembers(watched sets.Set[apply.Scope]) []apply.Member {
+// cachedMembers returns the children outside the scopes that were listed live. It looks beyond the object's namespace
+// only where a child can be, since anyone may put our marks on an object of their own.
+func (p *pass) cachedMembers(listed apply.Inventory, watched sets.Set[apply.Scope]) []apply.Member {
 	if p.subscription == nil {
 		return nil
 	}
 	return slices.DeleteFunc(p.subscription.Members(p.owner), func(member apply.Member) bool {
 		ref := member.Ref()
 		scope := p.owner.ScopeOf(ref)
-		_, listed := p.searched[scope]
-		return listed || p.owner.Namespace != "" && ref.Namespace != p.owner.Namespace && !p.roaming[ref.GroupKind] && !watched.Has(scope)
+		abroad := p.owner.Namespace != "" && ref.Namespace != p.owner.Namespace
+		return slices.Contains(listed, scope) || abroad && !p.roaming[ref.GroupKind] && !watched.Has(scope)
 	})
 }
 
