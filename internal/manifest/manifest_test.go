@@ -93,7 +93,7 @@ func TestMistakesNameTheirLine(t *testing.T) {
 		"broken JSON":            {"a.json", "{\"kind\": \"A\",\n\"a\": [1,\n}", "a.json:3: invalid JSON"},
 		"a comment in JSON":      {"a.json", "// saved\n" + asJSON, "a.json:1: invalid JSON"},
 		"a Markdown fence":       {"a.yaml", "```yaml\n" + header, "a.yaml:1: invalid YAML: remove the ```"},
-		"repeated items":         {"a.yaml", "kind: List\nitems: []\nitems: [" + asJSON[:strings.Index(asJSON, ",\n")] + "}]", `a.yaml:3: the key "items"`},
+		"repeated items":         {"a.yaml", "kind: List\nitems: []\nitems: [{apiVersion: v1, kind: A, metadata: {name: a}}]", `a.yaml:3: the key "items"`},
 		"cut-off JSON":           {"a.json", asJSON + "\n{\"kind\":\n", "a.json:3: invalid JSON"},
 		"Latin-1":                {"a.yaml", header + "a: caf\xe9\n", "a.yaml:4: this is not UTF-8"},
 		"a bare list":            {"a.yaml", first + "- a\n", "a.yaml:5: expected an object"},

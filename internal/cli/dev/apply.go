@@ -16,7 +16,9 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/rest"
 
 	v1 "github.com/crd-registrar/registrar/api/v1"
 	"github.com/crd-registrar/registrar/internal/apply"
@@ -55,6 +57,16 @@ type step struct {
 	body     *unstructured.Unstructured
 	// awaitsCRD says that its CRD is new or changed in this save, so the server cannot judge it yet.
 	awaitsCRD bool
+}
+
+func newApplier(session Session, config *rest.Config) (*applier, error) {
+	client, clientErr := dynamic.NewForConfig(config)
+	kinds, kindsErr := discovery.NewDiscoveryClientForConfig(config)
+	inspector, inspectorErr := cluster.New(config)
+	if err := errors.Join(clientErr, kindsErr, inspectorErr); err != nil {
+		return nil, err
+	}
+	return &applier{Session: session, client: client, inspector: inspector, mapper: apply.NewMapper(kinds.RESTClient()), applied: map[apply.Ref]applied{}}, nil
 }
 
 func (a *applier) awaitOwnKinds(ctx context.Context) error {

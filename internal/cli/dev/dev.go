@@ -9,15 +9,11 @@ import (
 	"strings"
 
 	"golang.org/x/sync/errgroup"
-	"k8s.io/client-go/discovery"
-	"k8s.io/client-go/dynamic"
 	"k8s.io/klog/v2"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/log/zap"
 
 	"github.com/crd-registrar/registrar/internal/app"
-	"github.com/crd-registrar/registrar/internal/apply"
-	"github.com/crd-registrar/registrar/internal/cli/cluster"
 	"github.com/crd-registrar/registrar/internal/cli/offline"
 	"github.com/crd-registrar/registrar/internal/cli/output"
 	"github.com/crd-registrar/registrar/internal/controlplane"
@@ -51,19 +47,31 @@ func (s Session) Run(ctx context.Context) (err error) {
 		err = errors.Join(err, plane.Stop())
 	}()
 
-	group, running := errgroup.WithContext(ctx)
-	group.Go(func() error { return s.runManager(running, plane) })
-	group.Go(func() error { return plane.MarkWorkloadsAvailable(running) })
-	group.Go(func() error {
-		err := plane.StartControllerManager(running)
-		if errors.Is(err, controlplane.ErrNoControllerManager) {
-			s.ErrOut.Linef(output.Yellow, "There is no garbage collection, and a Namespace's deletion never finishes: %v", err)
-			return nil
-		}
+	files, err := newApplier(s, plane.Config)
+	if err != nil {
 		return err
+	}
+	group, running := errgroup.WithContext(klog.NewContext(ctx, logger))
+	group.Go(func() error { return s.runManager(running, plane) })
+	group.Go(func() error {
+		// The manager first sets klog's logger, which no informer may be reading meanwhile.
+		if err := files.awaitOwnKinds(running); err != nil {
+			return fmt.Errorf("wait for the manager: %w", err)
+		}
+		group.Go(func() error { return plane.MarkWorkloadsAvailable(running) })
+		group.Go(func() error { return s.startControllerManager(running, plane) })
+		return s.serve(running, plane, files)
 	})
-	group.Go(func() error { return s.serve(running, plane) })
 	return unlessInterrupted(ctx, group.Wait())
+}
+
+func (s Session) startControllerManager(ctx context.Context, plane *controlplane.Plane) error {
+	err := plane.StartControllerManager(ctx)
+	if errors.Is(err, controlplane.ErrNoControllerManager) {
+		s.ErrOut.Warnf("there is no garbage collection, and a Namespace's deletion never finishes: %v", err)
+		return nil
+	}
+	return err
 }
 
 func unlessInterrupted(ctx context.Context, err error) error {
@@ -86,30 +94,13 @@ func (s Session) runManager(ctx context.Context, plane *controlplane.Plane) erro
 	return nil
 }
 
-func (s Session) serve(ctx context.Context, plane *controlplane.Plane) error {
-	client, err := dynamic.NewForConfig(plane.Config)
-	if err != nil {
-		return err
-	}
-	kinds, err := discovery.NewDiscoveryClientForConfig(plane.Config)
-	if err != nil {
-		return err
-	}
-	inspector, err := cluster.New(plane.Config)
-	if err != nil {
-		return err
-	}
-	files := &applier{Session: s, client: client, inspector: inspector, mapper: apply.NewMapper(kinds.RESTClient()), applied: map[apply.Ref]applied{}}
-	if err := files.awaitOwnKinds(ctx); err != nil {
-		return fmt.Errorf("wait for the manager: %w", err)
-	}
-
+func (s Session) serve(ctx context.Context, plane *controlplane.Plane, files *applier) error {
 	s.Out.Linef(output.Plain, "The cluster and its manager are running. In another terminal:\n")
 	s.Out.Linef(output.Bold, "export KUBECONFIG=%s", shellWord(plane.Kubeconfig))
 	s.Out.Linef(output.Plain, "\nIt has no nodes, so no container runs: workloads are marked available, Jobs complete and claims bound.")
 	s.Out.Linef(output.Plain, "Ctrl-C stops it and removes all its data.\n")
 
-	reportReadiness(ctx, client, s.Out)
+	reportReadiness(ctx, files.client, s.Out)
 	if len(s.Source.Paths) == 0 {
 		return nil
 	}
