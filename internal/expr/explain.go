@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/agnivade/levenshtein"
 )
@@ -149,7 +150,8 @@ func nearest(name string, known []string) string {
 	if len(name) > maxQuotedLength {
 		return ""
 	}
-	best, bestDistance := "", min(max(2, len(name)/3), len(name)-1)+1
+	length := utf8.RuneCountInString(name)
+	best, bestDistance := "", min(max(2, length/3), length-1)+1
 	for _, candidate := range known {
 		distance := levenshtein.ComputeDistance(strings.ToLower(name), strings.ToLower(candidate))
 		if distance < bestDistance {

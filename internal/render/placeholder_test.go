@@ -66,3 +66,14 @@ func TestPlaceholdersDecideNothing(t *testing.T) {
 		t.Errorf("got %s, want %s", got, want)
 	}
 }
+
+func TestWhatIsComputedFromAnUnknownUIDIsUnknown(t *testing.T) {
+	const source = "random.seededString(8, self.metadata.uid)"
+	in := request(t, "prod", &cluster{})
+	in.Placeholders = true
+	in.Object.SetUID("<unknown: self.metadata.uid>")
+	got := mustRun(t, "resources:\n"+pod("a", "", `"${`+source+`}"`), in).Children[0].Object.Object["spec"]
+	if want := "<unknown: " + source + ">"; got != want {
+		t.Errorf("got %v, want %s", got, want)
+	}
+}

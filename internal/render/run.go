@@ -51,6 +51,10 @@ func newRun(p *compile.Program, req Request) *run {
 	if req.Placeholders {
 		r.placeholders = &expr.Placeholders{}
 	}
+	// Offline, the object's own UID is a placeholder too.
+	if self, read := r.variables[compile.SelfVariable]; read {
+		r.variables[compile.SelfVariable] = r.watched(self)
+	}
 	r.variables[compile.LocalsVariable] = expr.Directory(r.local)
 	r.variables[compile.InputsVariable] = expr.Directory(r.input)
 	r.variables[compile.ResourcesVariable] = expr.Directory(r.resource)
