@@ -76,6 +76,10 @@ func (c Client) Apply(ctx context.Context, desired *Desired, live *Live) (*Live,
 	return nil, fmt.Errorf("apply %s: %w", desired.Ref, err)
 }
 
+// MayBeImmutable reports whether an apply failed in validation, as it does for a change to an immutable field. A body
+// that the server cannot merge fails before that, and would fail as a new object's too.
+func MayBeImmutable(err error) bool { return apierrors.IsInvalid(err) }
+
 // CouldCreate reports whether the server would take desired as a new object. Errors about immutable fields share no
 // wording, so that is how they are told from a body that is wrong. Validation comes before the check for the name.
 func (c Client) CouldCreate(ctx context.Context, desired *Desired) error {

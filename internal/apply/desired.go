@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/crd-registrar/registrar/internal/shape"
+	"github.com/crd-registrar/registrar/internal/status"
 	"github.com/crd-registrar/registrar/pkg/k8s"
 )
 
@@ -120,9 +121,11 @@ func (d *Desired) Inherit(live *Live) {
 
 // Over guesses what applying over live, which may be nil, would give, for when the server cannot be asked.
 func (d *Desired) Over(live *Live) *Live {
-	object := &unstructured.Unstructured{Object: runtime.DeepCopyJSON(d.body)}
-	if live != nil && live.Object["status"] != nil {
-		object.Object["status"] = live.Object["status"]
+	var stored map[string]any
+	var owned status.Owned
+	if live != nil {
+		d.Inherit(live)
+		stored, owned = live.Object, status.Owned(nil).With("", map[string]any(live.ours))[""]
 	}
-	return &Live{Unstructured: object, Record: d.Record}
+	return &Live{Unstructured: &unstructured.Unstructured{Object: runtime.DeepCopyJSON(owned.Replace(stored, d.body))}, Record: d.Record}
 }

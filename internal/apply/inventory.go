@@ -51,7 +51,8 @@ func (i Inventory) With(scopes ...Scope) Inventory {
 // Ledger is the annotation registrar.dev/inventory.
 type Ledger struct {
 	Scopes Inventory `json:"scopes,omitempty"`
-	// Started holds, by resource ID, the tokens of the children whose dependsOn has been met once.
+	// Started holds, by resource ID, the tokens of the children whose dependsOn has been met once, and of runs
+	// that have begun.
 	Started map[string][]string `json:"started,omitempty"`
 	// Finished holds the same for runOnce children that have finished, and may be gone since.
 	Finished map[string][]string `json:"finished,omitempty"`

@@ -27,6 +27,8 @@ type Shared struct {
 	Children children.Shared
 	Catalog  *Catalog
 	Survey   *Survey
+	// Present returns a Blueprint from the cache, or nil.
+	Present func(types.NamespacedName) *v1.Blueprint
 }
 
 // Keeper chooses the revision for one kind. A choice is made by Choose, stored on the Registration, and only then
@@ -170,13 +172,14 @@ func (k *Keeper) Activate() {
 	if c.stored != nil {
 		revision := c.compiled
 		revision.Spec = &c.stored.Spec
-		// A policy needs no compiling, and whoever sets abandon relies on it at once.
-		revision.Present = revision.Spec
-		if c.present != nil {
-			revision.Present = &c.present.Spec
+		revision.Present = func() *v1.BlueprintSpec {
+			if present := k.shared.Present(types.NamespacedName{Name: k.kind.Name}); present != nil {
+				return &present.Spec
+			}
+			return nil
 		}
 		binding.Driver, binding.Adoption = k.family.Driver(revision), revision.Spec.Adoption
-		binding.Abandon = revision.Spec.DeletionPolicy.Is(v1.DeletionPolicyAbandon) || revision.Present.DeletionPolicy.Is(v1.DeletionPolicyAbandon)
+		binding.Abandon = revision.Spec.DeletionPolicy.Is(v1.DeletionPolicyAbandon)
 	}
 	if c.err != nil && c.compiled.Program == nil {
 		binding.Err = errors.New("nothing is changed until the Blueprint compiles: " + c.err.Error())

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"maps"
 	"reflect"
-	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -18,7 +17,6 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	v1 "github.com/crd-registrar/registrar/api/v1"
-	"github.com/crd-registrar/registrar/internal/compile"
 	"github.com/crd-registrar/registrar/internal/drivers/children"
 	"github.com/crd-registrar/registrar/internal/engine"
 	"github.com/crd-registrar/registrar/internal/policy"
@@ -54,30 +52,34 @@ func (r *run) forecast(ctx context.Context, s subject) (Effect, []touch) {
 		return children.NewPreview(r.client, r.namespace).Driver(revision).Forecast(ctx, req, r.proposed, ending)
 	}
 	next, err := run(s.kind.next, object, ending)
-	if err != nil {
-		effect.Err = errors.New(engine.Explain(err))
-	}
-	secrets := []children.Forecast{next}
-	if len(next.Changes) > 0 && s.live != nil && s.kind.running != nil && readsSecrets(s.kind.running.Spec) {
+	hidden := secrecy{known: append([]children.Forecast{next}, s.secrets...), inherited: len(s.secrets) > 0, ranOnSecrets: s.kind.ranOnSecrets}
+	if len(next.Changes) > 0 && s.live != nil && s.kind.running != nil {
 		// The live children may hold Secret values where only the running revision puts them. Its own failure is no
 		// part of the answer.
-		running, _ := run(*s.kind.running, s.live, children.Lives)
-		secrets = append(secrets, running)
+		hidden.running, _ = run(*s.kind.running, s.live, children.Lives)
+		hidden.known = append(hidden.known, hidden.running)
+	}
+	if err != nil {
+		effect.Err = errors.New(hidden.text(engine.Explain(err)))
 	}
 
 	var touches []touch
 	for _, change := range next.Changes {
-		shown := present(change, secrets)
+		shown := Change{Action: change.Action, Child: cmp.Or(change.After, change.Before).Ref(), Before: tidy(change.Before), After: tidy(change.After)}
 		if shown.Action == Update && reflect.DeepEqual(shown.Before, shown.After) {
 			continue // Only our bookkeeping would change.
 		}
+		t := touch{object: cmp.Or(change.After, change.Before).Unstructured, deleted: change.Action == Delete}
+		if hidden.hide(shown) {
+			t.secrets = hidden.known
+		}
 		effect.Changes = append(effect.Changes, shown)
 		if change.Action != Abandon {
-			touches = append(touches, touch{cmp.Or(change.After, change.Before).Unstructured, change.Action == Delete})
+			touches = append(touches, t)
 		}
 	}
 	for _, note := range next.Notes {
-		effect.Notes = append(effect.Notes, next.Redact(note))
+		effect.Notes = append(effect.Notes, hidden.text(note))
 	}
 	return effect, touches
 }
@@ -136,10 +138,6 @@ func edit(live, manifest *unstructured.Unstructured) *unstructured.Unstructured 
 	annotations[k8s.InventoryAnnotation] = live.GetAnnotations()[k8s.InventoryAnnotation]
 	edited.SetAnnotations(annotations)
 	return edited
-}
-
-func readsSecrets(spec *v1.BlueprintSpec) bool {
-	return slices.Contains(compile.Kinds(spec), corev1.SchemeGroupVersion.WithKind("Secret"))
 }
 
 // namespace reads each Namespace once. One that does not exist yet is empty.

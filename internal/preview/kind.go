@@ -5,7 +5,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	structural "k8s.io/apiextensions-apiserver/pkg/apiserver/schema"
@@ -21,6 +23,7 @@ import (
 	v1 "github.com/crd-registrar/registrar/api/v1"
 	"github.com/crd-registrar/registrar/internal/apply"
 	"github.com/crd-registrar/registrar/internal/builtin"
+	"github.com/crd-registrar/registrar/internal/compile"
 	"github.com/crd-registrar/registrar/internal/drivers/children"
 	"github.com/crd-registrar/registrar/internal/shape"
 	"github.com/crd-registrar/registrar/pkg/k8s"
@@ -38,8 +41,10 @@ type kind struct {
 	objects dynamic.NamespaceableResourceInterface
 
 	next children.Revision
-	// running is what has made the live children, if it can be compiled.
+	// running is what has made the live children, if they may hold Secret values and it can be compiled.
 	running *children.Revision
+	// ranOnSecrets says that the live children may hold Secret values.
+	ranOnSecrets bool
 }
 
 func (r *run) liveCRD(ctx context.Context, name string) (*apiextensionsv1.CustomResourceDefinition, error) {
@@ -124,7 +129,7 @@ func (r *run) load(ctx context.Context, name string) (*kind, error) {
 	k.next, k.version, err = r.catalog.Compile(ctx, &cmp.Or(proposed, &present).Spec, k.crd, r.limits)
 	if err != nil && proposed == nil && lastGood != nil && lastGood.Generation != present.Generation {
 		k.next, k.version, err = r.catalog.Compile(ctx, &lastGood.Spec, k.crd, r.limits)
-		k.next.Present = &present.Spec
+		k.next.Present = func() *v1.BlueprintSpec { return &present.Spec }
 	}
 	if err != nil {
 		return nil, fmt.Errorf("the Blueprint would not compile: %w", err)
@@ -138,7 +143,8 @@ func (r *run) load(ctx context.Context, name string) (*kind, error) {
 		}
 		k.objects = r.client.Dynamic.Resource(schema.GroupVersionResource{Group: live.Spec.Group, Version: readable, Resource: live.Spec.Names.Plural})
 	}
-	if live != nil && lastGood != nil {
+	k.ranOnSecrets = lastGood != nil && slices.Contains(compile.Kinds(&lastGood.Spec), corev1.SchemeGroupVersion.WithKind("Secret"))
+	if live != nil && k.ranOnSecrets {
 		if running, _, err := r.catalog.Compile(ctx, &lastGood.Spec, live, r.limits); err == nil {
 			k.running = &running
 		}

@@ -1,8 +1,9 @@
 package preview
 
 import (
-	"cmp"
 	"reflect"
+	"slices"
+	"strconv"
 
 	"github.com/go-openapi/jsonpointer"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -16,33 +17,73 @@ import (
 
 const masked = "***"
 
-// present makes a change fit to print. secrets say where and what the Secret values are.
-func present(change children.Change, secrets []children.Forecast) Change {
-	shown := Change{Action: change.Action, Child: cmp.Or(change.After, change.Before).Ref(), Before: tidy(change.Before), After: tidy(change.After)}
+// secrecy is what is known of the Secret values around one object.
+type secrecy struct {
+	known   []children.Forecast
+	running children.Forecast
+	// inherited says that the object itself holds Secret values, which its Blueprint cannot know.
+	inherited    bool
+	ranOnSecrets bool
+}
+
+func (s secrecy) text(text string) string {
+	for _, forecast := range s.known {
+		if forecast.Redact != nil {
+			text = forecast.Redact(text)
+		}
+	}
+	return text
+}
+
+// hide masks a change in place, and reports whether the child may hold Secret values.
+func (s secrecy) hide(change Change) (sensitive bool) {
 	var pointers []string
-	for _, forecast := range secrets {
-		pointers = append(pointers, forecast.Sensitive[shown.Child]...)
+	for _, forecast := range s.known {
+		pointers = append(pointers, forecast.Sensitive[change.Child]...)
 	}
-	if shown.Child.GroupKind == (schema.GroupKind{Kind: "Secret"}) {
-		pointers = nil
-		for _, side := range []*unstructured.Unstructured{shown.Before, shown.After} {
-			data, _ := valueAt(side, "/data").(map[string]any)
-			for key := range data {
-				pointers = append(pointers, "/data/"+jsonpointer.Escape(key))
+	_, traced := s.running.Sensitive[change.Child]
+	isSecret := change.Child.GroupKind == schema.GroupKind{Kind: "Secret"}
+	for _, side := range []*unstructured.Unstructured{change.Before, change.After} {
+		switch {
+		case side == nil:
+		case isSecret:
+			pointers = leaves(side.Object["data"], "/data", pointers)
+		case s.inherited, side == change.Before && s.ranOnSecrets && !traced:
+			// Nothing says where in it the values are, so no text is shown but its metadata.
+			for name, value := range side.Object {
+				if name != "apiVersion" && name != "kind" && name != "metadata" {
+					pointers = leaves(value, "/"+jsonpointer.Escape(name), pointers)
+				}
 			}
 		}
 	}
-	for _, pointer := range pointers {
-		mask(shown.Before, shown.After, pointer)
+	slices.Sort(pointers)
+	for _, pointer := range slices.Compact(pointers) {
+		mask(change.Before, change.After, pointer)
 	}
-	for _, side := range []*unstructured.Unstructured{shown.Before, shown.After} {
-		for _, forecast := range secrets {
-			if side != nil {
-				redact(side.Object, forecast.Redact)
-			}
+	for _, side := range []*unstructured.Unstructured{change.Before, change.After} {
+		if side != nil {
+			redact(side.Object, s.text)
 		}
 	}
-	return shown
+	return len(pointers) > 0
+}
+
+// leaves appends the JSON pointers of the strings in value.
+func leaves(value any, path string, pointers []string) []string {
+	switch value := value.(type) {
+	case string:
+		return append(pointers, path)
+	case map[string]any:
+		for key, inner := range value {
+			pointers = leaves(inner, path+"/"+jsonpointer.Escape(key), pointers)
+		}
+	case []any:
+		for i, inner := range value {
+			pointers = leaves(inner, path+"/"+strconv.Itoa(i), pointers)
+		}
+	}
+	return pointers
 }
 
 // tidy returns a copy without what the server or our bookkeeping sets.

@@ -16,6 +16,7 @@ import (
 
 	"github.com/crd-registrar/registrar/internal/apply"
 	"github.com/crd-registrar/registrar/internal/blueprint"
+	"github.com/crd-registrar/registrar/internal/drivers/children"
 	"github.com/crd-registrar/registrar/pkg/controller"
 )
 
@@ -39,6 +40,8 @@ type subject struct {
 	// live is nil for a new object, and wanted for one that is deleted.
 	live, wanted *unstructured.Unstructured
 	listedAt     string
+	// secrets are those of the parents that have put Secret values into this object.
+	secrets []children.Forecast
 }
 
 func (s subject) ref() apply.Ref { return apply.RefOf(cmp.Or(s.wanted, s.live)) }
@@ -153,6 +156,7 @@ func (r *run) subjects(ctx context.Context) ([]subject, error) {
 type touch struct {
 	object  *unstructured.Unstructured
 	deleted bool
+	secrets []children.Forecast
 }
 
 // managedAmong returns the subjects for those touched objects that have children of their own.
@@ -166,7 +170,7 @@ func (r *run) managedAmong(ctx context.Context, touches []touch) ([]subject, err
 		if k == nil {
 			continue
 		}
-		s := subject{kind: k}
+		s := subject{kind: k, secrets: t.secrets}
 		if s.live, err = r.get(ctx, k, t.object); err != nil {
 			return nil, fmt.Errorf("read %s: %w", apply.RefOf(t.object), err)
 		}

@@ -21,11 +21,6 @@ func (r *run) renderResource(ctx context.Context, resource *compile.Resource) ([
 	if err != nil || len(children) == 0 {
 		return nil, err
 	}
-	for _, id := range resource.DependsOn {
-		if o := r.resources[id]; o.unresolved.Waits() && !r.Placeholders {
-			return nil, &expr.FieldError{Path: resource.Path() + ".dependsOn", Err: o.absence()}
-		}
-	}
 	namespaced, err := r.namespaced(ctx, resource.Path(), resource.GVK)
 	if err != nil {
 		return nil, err

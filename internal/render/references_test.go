@@ -159,7 +159,7 @@ func TestResourceOptions(t *testing.T) {
 		{`forEach: "${[1, 2]}"`, `"${item == 2 ? 1 : resources.unused.a}"`, "x1=1"},
 
 		{"dependsOn: [unused, absent]", "1", "x=1"},
-		{"dependsOn: [undecided]", "1", waits},
+		{"dependsOn: [undecided]", "1", "x=1"}, // The driver holds back its creation, and still repairs it.
 		{`dependsOn: [undecided], when: "${false}"`, "1", off},
 
 		{"", "[" + toNothing + "," + toAbsent + "," + toOff + "]", off},

@@ -24,13 +24,13 @@ func (o Owned) With(name string, fieldsV1 any) Owned {
 	return o
 }
 
-// replace returns stored with fresh in the place of the owned fields, and others' fields kept at any depth.
-func (o Owned) replace(stored, fresh map[string]any) map[string]any {
+// Replace returns stored with fresh in the place of the owned fields, and others' fields kept at any depth.
+func (o Owned) Replace(stored, fresh map[string]any) map[string]any {
 	result := map[string]any{}
 	maps.Copy(result, stored)
 	for name, inner := range o {
 		fields, isObject := stored[name].(map[string]any)
-		if rest := inner.replace(fields, nil); isObject && len(inner) > 0 && len(rest) > 0 {
+		if rest := inner.Replace(fields, nil); isObject && len(inner) > 0 && len(rest) > 0 {
 			result[name] = rest
 		} else {
 			delete(result, name)
@@ -39,7 +39,7 @@ func (o Owned) replace(stored, fresh map[string]any) map[string]any {
 	for name, value := range fresh {
 		theirs, shared := result[name].(map[string]any)
 		if fields, isObject := value.(map[string]any); isObject && shared {
-			value = Owned(nil).replace(theirs, fields)
+			value = Owned(nil).Replace(theirs, fields)
 		}
 		result[name] = value
 	}

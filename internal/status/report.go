@@ -66,7 +66,7 @@ func (s *Schema) Apply(object *unstructured.Unstructured, ours Ours, report Repo
 	if report.Fields != nil {
 		fresh := maps.Clone(report.Fields)
 		maps.DeleteFunc(fresh, func(name string, _ any) bool { return Reserved(name) })
-		wanted = ours.Fields.replace(stored, fresh)
+		wanted = ours.Fields.Replace(stored, fresh)
 	}
 	if s.Subresource {
 		wanted[ObservedGenerationField] = object.GetGeneration()

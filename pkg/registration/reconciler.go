@@ -133,6 +133,7 @@ func (r *ReconcileRegistration) lead(ctx context.Context, served <-chan struct{}
 		Children: children.Shared{Engine: r.engine, Client: objects, Watches: watches},
 		Catalog:  &blueprint.Catalog{Mapper: objects.Mapper, CRDs: r.clients.crds},
 		Survey:   blueprint.NewSurvey(r.engine, objects.Mapper),
+		Present:  r.blueprints.Get,
 	}
 	r.engine.Routines.Go(func() { r.presence.Run(r.engine.Context()) })
 	r.log.Info("Watching CRDs", "label", r.deps.Profile.ManagedLabel()+"=true", "manager", r.presence.Name())

@@ -375,3 +375,14 @@ func TestAFirstApplyFailsIfTheObjectExists(t *testing.T) {
 	w.must(apply())
 	w.equal("a conflict", apierrors.IsConflict(apply()), true)
 }
+
+func TestAnErasedInventoryHidesNoChildThatWasSwitchedOff(t *testing.T) {
+	w := parallel(t)
+	o, k := w.blueprinted(settings{}, "resources:"+resourceA+passwordResource+"\n  when: ${self.spec.color == 'red'}")
+	widget := k.ready("one")
+	o.stop()
+	widget.patch("{metadata: {finalizers: null, annotations: null}, spec: {color: blue}}")
+	w.start(settings{})
+	widget.awaitReady()
+	w.must(w.at(secrets, w.id, "one").absent())
+}

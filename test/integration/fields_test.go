@@ -15,8 +15,6 @@ import (
 	"github.com/crd-registrar/registrar/pkg/controller"
 )
 
-var jobs = schema.GroupVersionResource{Group: "batch", Version: "v1", Resource: "jobs"}
-
 const passwordResource = `
 - id: secret
   setOnce: [/stringData/password]
@@ -112,43 +110,6 @@ conditions: [{type: Red, status: "${resources.gate.data.color == 'red'}", reason
 	client.patch("metadata: {finalizers: null}")
 	widget.awaitGone()
 	w.must(errors.Join(gate.absent(), service.absent()))
-}
-
-func TestARunOnceChildRunsOncePerTemplate(t *testing.T) {
-	w := parallel(t)
-	o, k := w.blueprinted(restless, `propagate: {labels: [team]}
-resources:
-- id: migrate
-  runOnce: true
-  template:
-    apiVersion: batch/v1
-    kind: Job
-    metadata: {name: migrate}
-    spec: {template: {spec: {restartPolicy: Never, containers: [{name: run, image: "migrate:${self.spec.color}"}]}}}`)
-	widget, job := k.create("one", "spec: {color: red}"), w.at(jobs, w.id, "migrate")
-	finish := func() {
-		job.patch(`status: {startTime: "2020-01-01T00:00:00Z", completionTime: "2020-01-01T00:00:01Z", succeeded: 1,
-  conditions: [{type: SuccessCriteriaMet, status: "True"}, {type: Complete, status: "True"}]}`, "status")
-	}
-	widget.awaitReason("Creating", "has not finished")
-	first := job.get().GetUID()
-	finish()
-	widget.awaitReady()
-	widget.patch("metadata: {labels: {team: a}}")
-	w.equal("the Job after a new label", job.awaitField("metadata/labels/team", "a").GetUID(), first)
-
-	widget.patch("spec: {color: blue}")
-	job.awaitField("spec/template/spec/containers/0/image", "migrate:blue")
-	widget.awaitReason("Updating", "has not finished")
-	// As with a time to live of zero.
-	finish()
-	w.must(job.client.Delete(w.ctx, job.name, metav1.DeleteOptions{PropagationPolicy: new(metav1.DeletePropagationBackground)}))
-	widget.awaitReady()
-	o.stop()
-	o = w.start(restless)
-	k.awaitResyncs(4)
-	w.equal("writes after a restart", o.writes(), "[]")
-	w.must(job.absent())
 }
 
 func TestRecreateIsOnlyForImmutableFields(t *testing.T) {
@@ -311,4 +272,35 @@ func TestRandomEditsLeaveExactlyTheRenderedChildren(t *testing.T) {
 		widget.awaitGone()
 		w.equal("the children after the deletion", children(name), "[]")
 	}
+}
+
+func TestRecreateDeletesNothingThatCouldNotBeAppliedAgain(t *testing.T) {
+	for _, option := range []string{"recreate", "runOnce"} {
+		t.Run(option, func(t *testing.T) {
+			w := parallel(t)
+			// A POST takes two variables of one name, and an apply does not.
+			_, k := w.blueprinted(settings{}, strings.NewReplacer("- id: deployment", "- id: deployment\n  "+option+": true", "MODE", `"${self.spec.note}"`).Replace(workload))
+			widget := k.create("one", "spec: {color: red, note: MODE}")
+			widget.awaitReason("Creating")
+			kept := w.at(deployments, w.id, "one").untouched()
+			widget.patch("spec: {note: EMPTY}")
+			widget.awaitReason("UpdateFailed", "duplicate entries")
+			kept()
+		})
+	}
+}
+
+func TestAPasswordSurvivesARestartWhileItsSecretIsReplaced(t *testing.T) {
+	w := parallel(t)
+	o, k := w.blueprinted(settings{}, "resources:"+passwordResource+"\n    immutable: true\n  recreate: true")
+	widget, secret := k.ready("one"), w.at(secrets, w.id, "one")
+	password := field(secret.get(), "data/password")
+	secret.patch("metadata: {finalizers: [" + otherFinalizer + "]}")
+	widget.patch("spec: {color: blue}")
+	widget.awaitReason("Updating", "is being deleted")
+	o.stop()
+	w.start(restless)
+	k.awaitResyncs(2)
+	secret.patch("metadata: {finalizers: null}")
+	w.equal("the password", field(secret.awaitField("data/color", "Ymx1ZQ=="), "data/password"), password)
 }

@@ -77,3 +77,18 @@ func TestExpressionsFollowTheNamespace(t *testing.T) {
 	w.at(namespaces, "", w.id).patch("metadata: {labels: {tier: gold}}")
 	widget.awaitField("status/color", "gold")
 }
+
+func TestADependencyThatWaitsBlocksCreationButNoRepair(t *testing.T) {
+	w := parallel(t)
+	_, k := w.blueprinted(settings{}, reading+resourceA+"\n  dependsOn: [copy]")
+	widget, child := k.create("one", "spec: {color: red, note: a}"), w.configMap("one-a")
+	widget.awaitReason("DependencyNotFound")
+	w.must(child.absent())
+	input := w.plainConfigMap("a", "")
+	widget.awaitReady()
+
+	input.delete()
+	widget.awaitReason("DependencyNotFound")
+	child.delete()
+	child.get()
+}

@@ -82,7 +82,7 @@ func (p *pass) converge(ctx context.Context) (driver.Result, error) {
 
 // record stores the ledger. Its scopes stay as the pass found them, since only those can hold children to prune.
 func (p *pass) record(ctx context.Context, ledger apply.Ledger) error {
-	p.stored.Started, p.stored.Finished = ledger.Started, ledger.Finished
+	p.remember(ledger)
 	return p.req.Checkpoint(ctx, ledger.String())
 }
 
@@ -104,8 +104,8 @@ func (p *pass) write(ctx context.Context, s *step) error {
 	for attempt := 1; s.needsWrite(p.req.Adopt); attempt++ {
 		var err error
 		if s.superseded() {
-			err = p.replace(ctx, s)
-		} else if err = p.put(ctx, s); errors.Is(err, apply.ErrRejected) && s.ours() && (resource.Recreate || resource.RunOnce && !s.finished) {
+			err = p.supersede(ctx, s)
+		} else if err = p.put(ctx, s); apply.MayBeImmutable(err) && s.ours() && (resource.Recreate || resource.RunOnce && !s.finished) {
 			err = p.replace(ctx, s)
 		}
 		if errors.Is(err, apply.ErrChanged) && attempt < writeAttempts {
@@ -150,10 +150,25 @@ func (p *pass) put(ctx context.Context, s *step) error {
 	return nil
 }
 
+// supersede replaces the run of another template, unless the new one could not even be applied.
+func (p *pass) supersede(ctx context.Context, s *step) error {
+	trial := p.actor
+	trial.DryRun = true
+	if _, err := trial.Apply(ctx, s.desired, s.live); err != nil && !apply.MayBeImmutable(err) {
+		return err
+	}
+	return p.replace(ctx, s)
+}
+
 // replace deletes a child that cannot be updated, once the server has said that it would take the new one.
 func (p *pass) replace(ctx context.Context, s *step) error {
 	old := apply.Member{Live: s.live, Mapping: s.desired.Mapping}
-	if p.keeps(old) || p.req.Keep && !s.child.Resource.RunOnce || slices.Contains(precious, s.desired.GroupKind) {
+	kept := p.keeps(old) || p.req.Keep
+	if s.child.Resource.RunOnce {
+		// A policy for all children is about data. It must not stop a migration from running.
+		kept = abandonedByName(p.Spec, s.child.Resource.ID)
+	}
+	if kept || slices.Contains(precious, s.desired.GroupKind) {
 		return fmt.Errorf("the change to %s was %w: it must be deleted first, and its policy is to keep it", s.desired, apply.ErrRejected)
 	}
 	s.desired.Inherit(s.live)

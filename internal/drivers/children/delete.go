@@ -49,14 +49,8 @@ func (d *Driver) Abandon(ctx context.Context, req *driver.Request) error {
 // removeAll looks where the ledger or a cache says or, if the ledger was erased, wherever the Blueprint allows a child.
 func (p *pass) removeAll(ctx context.Context, keeps func(apply.Member) bool) ([]apply.Member, error) {
 	scopes := p.stored.Scopes.With(p.scopesOf(p.cachedMembers(nil, nil))...)
-	for kind, roams := range p.roaming {
-		scope := apply.Scope{Group: kind.Group, Kind: kind.Kind}
-		if roams {
-			scope.Namespace = apply.AnyNamespace
-		}
-		if !p.recorded {
-			scopes = scopes.With(scope)
-		}
+	if !p.recorded {
+		scopes = scopes.With(p.possibleScopes()...)
 	}
 	members, err := p.members(ctx, scopes)
 	if err != nil {
@@ -189,6 +183,13 @@ func (p *pass) lostRights(err error) bool {
 // whose record was erased may have had that policy.
 func (p *pass) keeps(member apply.Member) bool {
 	id := member.Record.ID
-	return member.Record.Abandon || id == "" || p.abandoned[id] || p.Present.DeletionPolicy.Is(v1.DeletionPolicyAbandon) ||
-		slices.ContainsFunc(p.Present.Resources, func(r v1.Resource) bool { return r.ID == id && r.DeletionPolicy.Is(v1.DeletionPolicyAbandon) })
+	if member.Record.Abandon || id == "" || p.abandoned[id] {
+		return true
+	}
+	present := p.Present()
+	return present != nil && (present.DeletionPolicy.Is(v1.DeletionPolicyAbandon) || abandonedByName(present, id))
+}
+
+func abandonedByName(spec *v1.BlueprintSpec, id string) bool {
+	return slices.ContainsFunc(spec.Resources, func(r v1.Resource) bool { return r.ID == id && r.DeletionPolicy.Is(v1.DeletionPolicyAbandon) })
 }

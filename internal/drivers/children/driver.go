@@ -31,8 +31,9 @@ var precious = []schema.GroupKind{
 // Revision is one revision of a Blueprint.
 type Revision struct {
 	Spec *v1.BlueprintSpec
-	// Present, if set, is the Blueprint as it is now, which may not compile. Only its abandon counts.
-	Present *v1.BlueprintSpec
+	// Present, if set, returns the Blueprint as it is this moment, or nil. Only its abandon counts: a policy needs no
+	// compiling, and whoever sets it relies on it at once.
+	Present func() *v1.BlueprintSpec
 	// Program is nil if the revision cannot run. It still deletes and abandons, which needs only the marks on an object
 	// and its children.
 	Program *compile.Program
@@ -69,7 +70,7 @@ func (f *Family) Driver(revision Revision) *Driver {
 			resource.DeletionPolicy == "" && slices.Contains(precious, kind)
 	}
 	if revision.Present == nil {
-		d.Present = revision.Spec
+		d.Present = func() *v1.BlueprintSpec { return nil }
 	}
 	switch {
 	case f.subscription == nil:
@@ -79,6 +80,19 @@ func (f *Family) Driver(revision Revision) *Driver {
 		f.subscription.Retain(compile.Kinds(revision.Spec))
 	}
 	return d
+}
+
+// possibleScopes are wherever the revision allows a child, for when an object's ledger was erased.
+func (d *Driver) possibleScopes() apply.Inventory {
+	var scopes apply.Inventory
+	for kind, roams := range d.roaming {
+		scope := apply.Scope{Group: kind.Group, Kind: kind.Kind}
+		if roams {
+			scope.Namespace = apply.AnyNamespace
+		}
+		scopes = scopes.With(scope)
+	}
+	return scopes
 }
 
 // actor returns the client that reads an object's inputs and writes its children. Searches for the object's own

@@ -1,10 +1,23 @@
 package children
 
 import (
+	"maps"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"github.com/crd-registrar/registrar/internal/apply"
+	"github.com/crd-registrar/registrar/internal/compile"
 )
+
+// remember takes the tokens of a ledger that is stored.
+func (p *pass) remember(ledger apply.Ledger) {
+	all := func(byID map[string][]string) sets.Set[string] {
+		return sets.New(slices.Concat(slices.Collect(maps.Values(byID))...)...)
+	}
+	p.stored.Started, p.stored.Finished = ledger.Started, ledger.Finished
+	p.started, p.finished = all(ledger.Started), all(ledger.Finished)
+}
 
 // ledger returns what the object must remember once the round's writes are made.
 func (r *round) ledger() apply.Ledger {
@@ -17,7 +30,7 @@ func (r *round) ledger() apply.Ledger {
 		if !resource.Shared {
 			scopes = append(scopes, r.owner.ScopeOf(s.desired.Ref))
 		}
-		if len(resource.DependsOn) > 0 && s.awaits == "" && !s.finished && (s.ours() || s.needsWrite(r.req.Adopt) || s.contest != nil) {
+		if gated := len(resource.DependsOn) > 0 || resource.RunOnce; gated && s.awaits == "" && !s.finished && (s.ours() || s.needsWrite(r.req.Adopt) || s.contest != nil) {
 			started[resource.ID] = append(started[resource.ID], s.desired.Token)
 		}
 		if s.finished {
@@ -25,9 +38,10 @@ func (r *round) ledger() apply.Ledger {
 		}
 	}
 
-	// A run stays finished while its resource waits or is switched off.
+	// A run stays finished while its resource waits or is switched off, perhaps under a new ID.
+	unrendered := slices.ContainsFunc(r.Program.Resources, func(resource *compile.Resource) bool { return resource.RunOnce && !rendered[resource.ID] })
 	for id, tokens := range r.stored.Finished {
-		if !rendered[id] && r.declares(id) {
+		if !rendered[id] && (r.declares(id) || unrendered) {
 			finished[id] = tokens
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/crd-registrar/registrar/internal/apply"
@@ -19,12 +20,14 @@ import (
 // pass is one object's turn, from Observe through Apply, or one Delete.
 type pass struct {
 	*Driver
-	req      *driver.Request
-	owner    apply.Ref
-	home     *metav1.PartialObjectMetadata // the object's Namespace; empty for a cluster-scoped one
-	actor    apply.Client
-	stored   apply.Ledger
-	recorded bool // the object has a ledger, so it is not new
+	req    *driver.Request
+	owner  apply.Ref
+	home   *metav1.PartialObjectMetadata // the object's Namespace; empty for a cluster-scoped one
+	actor  apply.Client
+	stored apply.Ledger
+	// started and finished are the ledger's tokens, under whichever ID: a resource may have been renamed.
+	started, finished sets.Set[string]
+	recorded          bool // the object has a ledger, so it is not new
 
 	// What the pass has read or written, so that a later round asks for nothing twice. A nil Live is absent.
 	known    map[apply.Ref]*apply.Live
@@ -51,6 +54,7 @@ func (d *Driver) newPass(ctx context.Context, req *driver.Request) (*pass, error
 	if p.stored, p.recorded, err = apply.ParseLedger(req.State); err != nil {
 		return nil, reconcile.TerminalError(err)
 	}
+	p.remember(p.stored)
 	if p.home, err = d.namespace(ctx, p.owner.Namespace); err != nil {
 		return nil, err
 	}

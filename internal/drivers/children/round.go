@@ -4,7 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
+	"math"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -61,7 +61,7 @@ func (p *pass) plan(ctx context.Context) error {
 	return nil
 }
 
-func (p *pass) depth() int { return apply.RecordOf(p.req.Object).Depth + 1 }
+func (p *pass) depth() int { return min(max(apply.RecordOf(p.req.Object).Depth, 0), math.MaxInt32) + 1 }
 
 // Namespaced implements render.Cluster.
 func (r *round) Namespaced(ctx context.Context, kind schema.GroupVersionKind) (bool, error) {
@@ -129,11 +129,18 @@ func (r *round) Live(ctx context.Context, child *render.Child) (*unstructured.Un
 		return nil, err
 	}
 	if resource.RunOnce {
+		// A run that this object never started was that of an earlier object of its name.
+		if !r.started.Has(s.desired.Token) {
+			r.finishedRuns.Delete(s.desired.Ref)
+		}
 		buried, _ := r.finishedRuns.Get(s.desired.Ref)
-		s.finished = buried == s.desired.Token || slices.Contains(r.stored.Finished[resource.ID], s.desired.Token)
+		s.finished = buried == s.desired.Token || r.finished.Has(s.desired.Token)
 	}
 	if working, err := r.look(ctx, s); !working {
 		return nil, err
+	}
+	if s.State == apply.Terminating && resource.Recreate {
+		r.replaced.Set(s.desired.Ref, s.live, graveMemory) // Its deletion may be from before a restart.
 	}
 	s.contest = r.contests.current(s.desired.Ref)
 	r.steps = append(r.steps, s)

@@ -83,7 +83,7 @@ func (r *round) judge(ctx context.Context) error {
 		resource := s.child.Resource
 		first := s.State == apply.Absent || s.State == apply.Unowned || s.superseded()
 		// A preview shows what will happen in the end.
-		if first && !s.finished && r.preview == nil && !slices.Contains(r.stored.Started[resource.ID], s.desired.Token) {
+		if first && !s.finished && r.preview == nil && !r.started.Has(s.desired.Token) {
 			if i := slices.IndexFunc(resource.DependsOn, func(id string) bool { return unready[id] }); i >= 0 {
 				s.awaits = resource.DependsOn[i]
 			}

@@ -6,11 +6,13 @@ import (
 	"slices"
 	"strings"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/crd-registrar/registrar/internal/apply"
 	"github.com/crd-registrar/registrar/internal/compile"
+	"github.com/crd-registrar/registrar/internal/status"
 )
 
 // findSurplus sorts the children that the round did not render into those to prune and those to spare.
@@ -34,8 +36,12 @@ func (r *round) findSurplus(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	lost, err := r.lostMembers(ctx)
+	if err != nil {
+		return err
+	}
 	undecided := r.undecided()
-	members = append(members, r.cachedMembers(listed, watched)...)
+	members = slices.Concat(members, lost, r.cachedMembers(listed, watched))
 	for _, member := range distinct(slices.DeleteFunc(members, func(m apply.Member) bool { return wanted.Has(m.Ref()) })) {
 		if r.mayBeWanted(member, undecided) {
 			r.spared = append(r.spared, member)
@@ -44,6 +50,23 @@ func (r *round) findSurplus(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+// lostMembers searches for the children of an object that is not new and has no ledger.
+func (p *pass) lostMembers(ctx context.Context) ([]apply.Member, error) {
+	if _, seen := status.Ready(p.req.Object); p.recorded || !seen && len(p.req.Object.GetFinalizers()) == 0 {
+		return nil, nil
+	}
+	var all []apply.Member
+	for _, scope := range p.possibleScopes() {
+		members, err := p.members(ctx, apply.Inventory{scope})
+		// A resource that is switched off needs no rights.
+		if err != nil && !apierrors.IsForbidden(err) {
+			return nil, err
+		}
+		all = append(all, members...)
+	}
+	return all, nil
 }
 
 // undecided returns the kinds, by ID, of the resources that wait to be rendered or created.
