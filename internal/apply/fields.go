@@ -65,19 +65,51 @@ func (s fieldSet) lostFields(path fieldPath, fields map[string]any) (lost []fiel
 	return lost
 }
 
-func (s fieldSet) lostItems(path fieldPath, items []any) (lost []fieldPath) {
-	type candidate struct {
-		key      string
-		identity any
-	}
-	var candidates []candidate
+// ownedItem is a member of a list's set.
+type ownedItem struct {
+	key      string
+	identity any
+}
+
+func (s fieldSet) items() (owned []ownedItem) {
 	for _, key := range slices.Sorted(maps.Keys(s)) {
 		var identity any
 		if len(key) > 2 && utiljson.Unmarshal([]byte(key[2:]), &identity) == nil {
-			candidates = append(candidates, candidate{key, identity})
+			owned = append(owned, ownedItem{key, identity})
 		}
 	}
-	gone := false
+	return owned
+}
+
+// extract returns the part of value that the set holds.
+func (s fieldSet) extract(value any) any {
+	if len(s) == 0 {
+		return value
+	}
+	switch value := value.(type) {
+	case map[string]any:
+		kept := map[string]any{}
+		for name, field := range value {
+			if inner, owned := s.member("f:" + name); owned {
+				kept[name] = inner.extract(field)
+			}
+		}
+		return kept
+	case []any:
+		kept, candidates := []any{}, s.items()
+		for _, item := range value {
+			if i := slices.IndexFunc(candidates, func(c ownedItem) bool { return identifies(c.identity, item) }); i >= 0 {
+				inner, _ := s.member(candidates[i].key)
+				kept = append(kept, inner.extract(item))
+			}
+		}
+		return kept
+	}
+	return value
+}
+
+func (s fieldSet) lostItems(path fieldPath, items []any) (lost []fieldPath) {
+	candidates, gone := s.items(), false
 	for _, item := range items {
 		if item == nil {
 			continue

@@ -25,6 +25,14 @@ type Lookup struct {
 	Selector labels.Selector
 }
 
+// Finds reports whether the lookup finds an object with these labels.
+func (l Lookup) Finds(object Ref, has labels.Set) bool {
+	if l.Selector == nil {
+		return l.Ref == object
+	}
+	return l.GroupKind == object.GroupKind && (l.Namespace == "" || l.Namespace == object.Namespace) && l.Selector.Matches(has)
+}
+
 // Read returns what a lookup finds.
 func (c Client) Read(ctx context.Context, lookup Lookup) ([]*unstructured.Unstructured, error) {
 	if lookup.Selector == nil {
@@ -104,8 +112,8 @@ func (r *readers) set(owner types.NamespacedName, lookups []Lookup) {
 func (r *readers) of(object Ref, has labels.Set) (owners []types.NamespacedName) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	finds := func(l Lookup) bool { return l.Finds(object, has) }
 	for _, ref := range []Ref{object, {GroupKind: object.GroupKind, Namespace: object.Namespace}, {GroupKind: object.GroupKind}} {
-		finds := func(l Lookup) bool { return l.Ref == ref && (l.Selector == nil || l.Selector.Matches(has)) }
 		for owner := range r.byRef[ref] {
 			if slices.ContainsFunc(r.lookups[owner], finds) {
 				owners = append(owners, owner)

@@ -64,5 +64,15 @@ func (l *Live) MemberOf(owner Ref) bool {
 	return applied && l.label(k8s.OwnerLabel) == owner.Label()
 }
 
+// AsApplied returns the object with only its identity and the fields that our apply owns.
+func (l *Live) AsApplied() *Live {
+	applied := &unstructured.Unstructured{}
+	applied.Object, _ = l.ours.extract(l.DeepCopy().Object).(map[string]any)
+	applied.SetGroupVersionKind(l.GroupVersionKind())
+	applied.SetNamespace(l.GetNamespace())
+	applied.SetName(l.GetName())
+	return &Live{Unstructured: applied, Record: l.Record}
+}
+
 // Owner returns the object that the record names.
 func (l *Live) Owner() (Ref, bool) { return parseRef(l.Record.Owner) }

@@ -24,7 +24,8 @@ import (
 	"github.com/crd-registrar/registrar/pkg/k8s"
 )
 
-// forecast also returns the children that would be written or deleted, unmasked.
+// forecast also returns the children that would be written or deleted, unmasked. The Effect is zero for a reader
+// whom nothing concerns.
 func (r *run) forecast(ctx context.Context, s subject) (Effect, []touch) {
 	effect := Effect{Object: s.ref()}
 	object := s.kind.served(cmp.Or(s.wanted, s.live))
@@ -34,6 +35,9 @@ func (r *run) forecast(ctx context.Context, s subject) (Effect, []touch) {
 		return effect, nil
 	}
 	note, ending, err := s.verdict(object, namespace)
+	if s.reader && (note != "" || err != nil) {
+		return Effect{}, nil
+	}
 	if effect.Err = err; note != "" {
 		effect.Notes = []string{note}
 	}
@@ -49,9 +53,12 @@ func (r *run) forecast(ctx context.Context, s subject) (Effect, []touch) {
 			State:      object.GetAnnotations()[k8s.InventoryAnnotation],
 			Checkpoint: func(context.Context, string) error { return nil },
 		}
-		return children.NewPreview(r.client, r.namespace).Driver(revision).Forecast(ctx, req, r.proposed, ending)
+		return children.NewPreview(r.client, r.namespace).Driver(revision).Forecast(ctx, req, r.future, ending)
 	}
 	next, err := run(s.kind.next, object, ending)
+	if s.reader && !next.ReadFuture {
+		return Effect{}, nil
+	}
 	hidden := secrecy{known: append([]children.Forecast{next}, s.secrets...), inherited: len(s.secrets) > 0, ranOnSecrets: s.kind.ranOnSecrets}
 	if len(next.Changes) > 0 && s.live != nil && s.kind.running != nil {
 		// The live children may hold Secret values where only the running revision puts them. Its own failure is no
@@ -65,7 +72,7 @@ func (r *run) forecast(ctx context.Context, s subject) (Effect, []touch) {
 
 	var touches []touch
 	for _, change := range next.Changes {
-		shown := Change{Action: change.Action, Child: cmp.Or(change.After, change.Before).Ref(), Before: tidy(change.Before), After: tidy(change.After)}
+		shown := Change{Action: change.Action, Child: cmp.Or(change.After, change.Before).Ref(), Before: tidy(objectOf(change.Before)), After: tidy(objectOf(change.After))}
 		if shown.Action == Update && reflect.DeepEqual(shown.Before, shown.After) {
 			continue // Only our bookkeeping would change.
 		}

@@ -31,6 +31,8 @@ import (
 
 const profile = k8s.Profile("")
 
+var errDoesNotCompile = errors.New("the Blueprint would not compile")
+
 // kind is a managed kind as it would be.
 type kind struct {
 	crd          *apiextensionsv1.CustomResourceDefinition
@@ -62,7 +64,7 @@ func (r *run) noteProposed(ctx context.Context, crd *apiextensionsv1.CustomResou
 	}
 	for _, version := range crd.Spec.Versions {
 		if gv := (schema.GroupVersion{Group: crd.Spec.Group, Version: version.Name}); version.Served {
-			r.proposed[gv.WithKind(crd.Spec.Names.Kind)] = apply.Mapping{
+			r.future.Kinds[gv.WithKind(crd.Spec.Names.Kind)] = apply.Mapping{
 				GroupVersionResource: gv.WithResource(crd.Spec.Names.Plural),
 				Namespaced:           crd.Spec.Scope == apiextensionsv1.NamespaceScoped,
 			}
@@ -76,7 +78,7 @@ func (r *run) kindOf(ctx context.Context, gvk schema.GroupVersionKind) (*kind, e
 	if builtin.IsGroup(gvk.Group) {
 		return nil, nil
 	}
-	mapping, proposed := r.proposed[gvk]
+	mapping, proposed := r.future.Kinds[gvk]
 	if !proposed {
 		var err error
 		if mapping, err = r.client.Mapper.Resolve(ctx, gvk); errors.Is(err, apply.ErrNotInstalled) {
@@ -132,7 +134,7 @@ func (r *run) load(ctx context.Context, name string) (*kind, error) {
 		k.next.Present = func() *v1.BlueprintSpec { return &present.Spec }
 	}
 	if err != nil {
-		return nil, fmt.Errorf("the Blueprint would not compile: %w", err)
+		return nil, fmt.Errorf("%w: %w", errDoesNotCompile, err)
 	}
 
 	if live != nil {

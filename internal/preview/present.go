@@ -62,7 +62,8 @@ func (s secrecy) hide(change Change) (sensitive bool) {
 		mask(change.Before, change.After, pointer)
 	}
 	for _, side := range []*unstructured.Unstructured{change.Before, change.After} {
-		if side != nil {
+		// Elsewhere a match is chance, as with a user named postgres, and masking it would give the value away.
+		if side != nil && len(pointers) > 0 && (!isSecret || s.inherited) {
 			redact(side.Object, s.text)
 		}
 	}
@@ -86,12 +87,19 @@ func leaves(value any, path string, pointers []string) []string {
 	return pointers
 }
 
-// tidy returns a copy without what the server or our bookkeeping sets.
-func tidy(live *apply.Live) *unstructured.Unstructured {
+func objectOf(live *apply.Live) *unstructured.Unstructured {
 	if live == nil {
 		return nil
 	}
-	object := live.DeepCopy()
+	return live.Unstructured
+}
+
+// tidy returns a copy without what the server or our bookkeeping sets.
+func tidy(object *unstructured.Unstructured) *unstructured.Unstructured {
+	if object == nil {
+		return nil
+	}
+	object = object.DeepCopy()
 	delete(object.Object, "status")
 	metadata, _ := object.Object["metadata"].(map[string]any)
 	for _, name := range []string{"uid", "resourceVersion", "generation", "creationTimestamp"} {

@@ -24,14 +24,18 @@ const concurrentObjects = 8
 
 // run is one preview.
 type run struct {
-	proposal Proposal
-	limits   controller.Limits
-	client   apply.Client
-	catalog  *blueprint.Catalog
-	// proposed are the kinds whose CRDs the server does not have as they will be.
-	proposed   map[schema.GroupVersionKind]apply.Mapping
+	proposal   Proposal
+	limits     controller.Limits
+	client     apply.Client
+	catalog    *blueprint.Catalog
+	future     children.Future // changes only between waves
+	known      map[apply.Ref]subject
+	effects    map[apply.Ref]Effect
 	kinds      map[string]*kind // by CRD name; nil for one that is not managed
 	namespaces sync.Map
+
+	progress    func(done, total int)
+	done, total int
 }
 
 // subject is one object to forecast.
@@ -40,14 +44,16 @@ type subject struct {
 	// live is nil for a new object, and wanted for one that is deleted.
 	live, wanted *unstructured.Unstructured
 	listedAt     string
+	// reader says that the object is looked at only because its kind has inputs of a kind that would change.
+	reader bool
 	// secrets are those of the parents that have put Secret values into this object.
 	secrets []children.Forecast
 }
 
 func (s subject) ref() apply.Ref { return apply.RefOf(cmp.Or(s.wanted, s.live)) }
 
-// Run returns, sorted, the effects on the objects that the proposal concerns, and on the managed objects among their
-// children. progress may be nil, and its total grows as such children are found.
+// Run returns, sorted, the effects on the objects that the proposal concerns, on the managed objects among their
+// children, and on the readers of either. progress may be nil, and its total grows as those are found.
 func Run(ctx context.Context, config *rest.Config, proposal Proposal, limits controller.Limits, progress func(done, total int)) ([]Effect, error) {
 	r, err := newRun(config, proposal, limits)
 	if err != nil {
@@ -57,36 +63,63 @@ func Run(ctx context.Context, config *rest.Config, proposal Proposal, limits con
 	if err != nil {
 		return nil, err
 	}
-	effects := map[apply.Ref]Effect{}
-	var mu sync.Mutex
-	done, total := 0, 0
+	r.progress = progress
+	// Each wave takes the managed objects that the last has touched, and those that read what it has touched.
 	for range cmp.Or(limits.ChainDepth, controller.DefaultChainDepth) + 1 {
-		total += len(subjects)
-		var touched []touch
-		var group errgroup.Group
-		group.SetLimit(concurrentObjects)
-		for _, s := range subjects {
-			group.Go(func() error {
-				effect, touches := r.forecast(ctx, s)
-				mu.Lock()
-				defer mu.Unlock()
-				effects[effect.Object], touched = effect, append(touched, touches...)
-				if done++; progress != nil {
-					progress(done, total)
-				}
-				return context.Cause(ctx)
-			})
-		}
-		if err := group.Wait(); err != nil {
+		touched, err := r.wave(ctx, subjects)
+		if err != nil {
 			return nil, err
 		}
-		if subjects, err = r.managedAmong(ctx, touched); err != nil {
+		if subjects, err = r.followers(ctx, touched); err != nil {
 			return nil, err
 		}
 	}
-	return slices.SortedFunc(maps.Values(effects), func(a, b Effect) int {
+	effects := slices.SortedFunc(maps.Values(r.effects), func(a, b Effect) int {
 		return cmp.Or(cmp.Compare(a.Object.String(), b.Object.String()), cmp.Compare(a.Object.Group, b.Object.Group))
-	}), nil
+	})
+	noteRivals(effects)
+	return effects, nil
+}
+
+func (r *run) wave(ctx context.Context, subjects []subject) (touched []touch, err error) {
+	r.total += len(subjects)
+	var mu sync.Mutex
+	var group errgroup.Group
+	group.SetLimit(concurrentObjects)
+	for _, s := range subjects {
+		r.known[s.ref()] = s
+		group.Go(func() error {
+			effect, touches := r.forecast(ctx, s)
+			mu.Lock()
+			defer mu.Unlock()
+			if effect.Object != (apply.Ref{}) {
+				r.effects[effect.Object], touched = effect, append(touched, touches...)
+			}
+			if r.done++; r.progress != nil {
+				r.progress(r.done, r.total)
+			}
+			return context.Cause(ctx)
+		})
+	}
+	err = group.Wait()
+	return touched, err
+}
+
+// noteRivals leaves a new child to the first object that asks for it.
+func noteRivals(effects []Effect) {
+	makers := map[apply.Ref]apply.Ref{}
+	for i := range effects {
+		effect := &effects[i]
+		effect.Changes = slices.DeleteFunc(effect.Changes, func(change Change) bool {
+			maker, taken := makers[change.Child]
+			if change.Action == Create && !taken {
+				makers[change.Child] = effect.Object
+			} else if change.Action == Create {
+				effect.Notes = append(effect.Notes, fmt.Sprintf("%s would create %s too; unless it is shared, the later of the two gets Conflict", maker, change.Child))
+			}
+			return change.Action == Create && taken
+		})
+	}
 }
 
 func newRun(config *rest.Config, proposal Proposal, limits controller.Limits) (*run, error) {
@@ -96,7 +129,8 @@ func newRun(config *rest.Config, proposal Proposal, limits controller.Limits) (*
 	if err != nil {
 		return nil, err
 	}
-	r := &run{proposal: proposal, limits: limits, proposed: map[schema.GroupVersionKind]apply.Mapping{}, kinds: map[string]*kind{}}
+	r := &run{proposal: proposal, limits: limits, known: map[apply.Ref]subject{}, effects: map[apply.Ref]Effect{}, kinds: map[string]*kind{}}
+	r.future = children.Future{Kinds: map[schema.GroupVersionKind]apply.Mapping{}, Objects: map[apply.Ref]*unstructured.Unstructured{}}
 	if r.client, err = apply.NewClient(config, httpClient); err != nil {
 		return nil, err
 	}
@@ -147,39 +181,7 @@ func (r *run) subjects(ctx context.Context) ([]subject, error) {
 	for _, s := range edited {
 		// Applying a manifest that changes nothing is no edit, and ends no hold.
 		s.listedAt = subjects[s.ref()].listedAt
-		subjects[s.ref()] = s
+		subjects[s.ref()], r.future.Objects[s.ref()] = s, s.kind.served(s.wanted)
 	}
-	return slices.Collect(maps.Values(subjects)), nil
-}
-
-// touch is an object that would be written or deleted.
-type touch struct {
-	object  *unstructured.Unstructured
-	deleted bool
-	secrets []children.Forecast
-}
-
-// managedAmong returns the subjects for those touched objects that have children of their own.
-func (r *run) managedAmong(ctx context.Context, touches []touch) ([]subject, error) {
-	var subjects []subject
-	for _, t := range touches {
-		k, err := r.kindOf(ctx, t.object.GroupVersionKind())
-		if err != nil {
-			return nil, err
-		}
-		if k == nil {
-			continue
-		}
-		s := subject{kind: k, secrets: t.secrets}
-		if s.live, err = r.get(ctx, k, t.object); err != nil {
-			return nil, fmt.Errorf("read %s: %w", apply.RefOf(t.object), err)
-		}
-		if !t.deleted {
-			s.wanted = edit(s.live, t.object)
-		}
-		if s.live != nil || s.wanted != nil {
-			subjects = append(subjects, s)
-		}
-	}
-	return subjects, nil
+	return r.withReaders(ctx, subjects, touches)
 }

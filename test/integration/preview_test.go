@@ -70,3 +70,32 @@ func TestAPreviewKeepsWhatAnApplyWouldForAChangingChildKind(t *testing.T) {
 	crd.Spec.Versions[0].Schema.OpenAPIV3Schema.Properties["spec"].Properties["shape"] = apiextensionsv1.JSONSchemaProps{Type: "string"}
 	w.must(lacks(k.foresee(strings.Replace(blueprint, "size: 1", "shape: round", 1), crd), `"spec":{"color":"kept","note":"theirs","shape":"round"}`))
 }
+
+func TestAPreviewFollowsTheReadersOfAChangedChild(t *testing.T) {
+	w := parallel(t)
+	_, k := w.blueprinted(settings{}, twoConfigMaps)
+	readers := w.install(definition{kind: "Reader"})
+	readers.setBlueprint(reading)
+	k.ready("one")
+	k.ready("two")
+	w.plainConfigMap("plain", "")
+	readers.create("concerned", "spec: {color: red, note: one-a}").awaitReady()
+	readers.create("unconcerned", "spec: {color: red, note: plain}").awaitReady()
+
+	next := strings.Replace(twoConfigMaps, "self.spec.color", "self.spec.color + '-dark'", 1)
+	effects := k.foresee(next + strings.NewReplacer("id: b", "id: c", "${self.metadata.name}-b", "contested").Replace(resourceB))
+	w.must(lacks(effects, `"named":"red-dark"`, "would create ConfigMap "+w.id+"/contested too"))
+	w.equal("an unconcerned reader, and creations", []any{strings.Contains(effects, "unconcerned"), strings.Count(effects, `"create"`)}, "[false 1]")
+	k.setBlueprint(next)
+	w.at(secrets, w.id, "concerned").awaitField("metadata/annotations/named", "red-dark")
+}
+
+func TestAPreviewOfARecreationShowsOnlyWhatChanges(t *testing.T) {
+	w := parallel(t)
+	blueprint := migration + passwordResource
+	_, k := w.blueprinted(settings{}, blueprint)
+	k.create("one", "spec: {color: migrate}").awaitReason("Creating")
+	effects := k.foresee(strings.Replace(blueprint, "migrate:", "other:", 1))
+	w.must(lacks(effects, `"recreate"`, `"image":"migrate:migrate"`, `"image":"other:migrate"`))
+	w.equal("a default in "+effects, strings.Contains(effects, "backoffLimit"), false)
+}

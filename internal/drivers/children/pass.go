@@ -64,7 +64,7 @@ func (d *Driver) newPass(ctx context.Context, req *driver.Request) (*pass, error
 
 func (p *pass) mapping(ctx context.Context, kind schema.GroupVersionKind) (apply.Mapping, error) {
 	if p.preview != nil {
-		if mapping, proposed := p.preview.proposed[kind]; proposed {
+		if mapping, proposed := p.preview.Kinds[kind]; proposed {
 			return mapping, nil
 		}
 	}

@@ -2,9 +2,11 @@ package children
 
 import (
 	"context"
+	"slices"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/crd-registrar/registrar/internal/apply"
@@ -38,14 +40,40 @@ type Forecast struct {
 	Notes []string
 	// Sensitive has, for each rendered child, JSON pointers to the fields that were computed from Secret values.
 	Sensitive map[apply.Ref][]string
+	// ReadFuture says that one of the inputs is among the Future's objects.
+	ReadFuture bool
 	// Redact masks the Secret values that the pass has seen.
 	Redact func(string) string
 }
 
+// Future is how the cluster will differ by the time of a pass.
+type Future struct {
+	// Kinds have CRDs that are about to change, so the server cannot be asked about their objects yet.
+	Kinds map[schema.GroupVersionKind]apply.Mapping
+	// Objects will have been written or, where nil, deleted.
+	Objects map[apply.Ref]*unstructured.Unstructured
+}
+
 // preview stands in for a pass's writes.
 type preview struct {
-	proposed map[schema.GroupVersionKind]apply.Mapping
-	changes  []Change
+	Future
+	changes    []Change
+	readFuture bool
+}
+
+// foresee returns what a lookup that has found objects now will find.
+func (v *preview) foresee(lookup apply.Lookup, objects found) found {
+	objects = slices.DeleteFunc(objects, func(object *unstructured.Unstructured) bool {
+		_, changes := v.Objects[apply.RefOf(object)]
+		v.readFuture = v.readFuture || changes
+		return changes
+	})
+	for ref, object := range v.Objects {
+		if object != nil && lookup.Finds(ref, object.GetLabels()) {
+			objects, v.readFuture = append(objects, object), true
+		}
+	}
+	return objects
 }
 
 // NewPreview returns a family that reads live and writes nothing.
@@ -54,20 +82,19 @@ func NewPreview(client apply.Client, namespace func(context.Context, string) (*m
 	return newFamily(client, namespace)
 }
 
-// Forecast runs a pass, or with deleting the object's deletion, against a family from NewPreview. proposed are the
-// kinds whose CRDs are about to change, so that the server cannot be asked about their objects yet.
-func (d *Driver) Forecast(ctx context.Context, req *driver.Request, proposed map[schema.GroupVersionKind]apply.Mapping, end Ending) (Forecast, error) {
+// Forecast runs a pass, or the object's deletion, against a family from NewPreview.
+func (d *Driver) Forecast(ctx context.Context, req *driver.Request, future Future, end Ending) (Forecast, error) {
 	p, err := d.newPass(ctx, req)
 	if err != nil {
 		return Forecast{}, err
 	}
-	p.preview = &preview{proposed: proposed}
+	p.preview = &preview{Future: future}
 	if end != Lives {
 		_, err = p.removeAll(ctx, func(member apply.Member) bool { return end == Abandons || p.keeps(member) })
 	} else if err = p.plan(ctx); err == nil {
 		_, err = p.converge(ctx)
 	}
-	forecast := Forecast{Changes: p.preview.changes, Sensitive: map[apply.Ref][]string{}, Redact: p.redact}
+	forecast := Forecast{Changes: p.preview.changes, ReadFuture: p.preview.readFuture, Sensitive: map[apply.Ref][]string{}, Redact: p.redact}
 	if p.round != nil {
 		for _, s := range p.round.steps {
 			forecast.Sensitive[s.desired.Ref] = s.child.Sensitive
@@ -99,7 +126,9 @@ func (p *pass) simulate(s *step) func(context.Context, *apply.Desired, *apply.Li
 		switch {
 		case recreated:
 			action = Recreate
-			before, _ = predecessor.(*apply.Live)
+			// The new one has no defaults yet, so the old one is shown without them too.
+			old, _ := predecessor.(*apply.Live)
+			before = old.AsApplied()
 		case s.State == apply.Absent:
 			action = Create
 		case s.State == apply.Unowned:
@@ -108,7 +137,7 @@ func (p *pass) simulate(s *step) func(context.Context, *apply.Desired, *apply.Li
 
 		var after *apply.Live
 		var err error
-		_, unaskable := p.preview.proposed[s.child.Resource.GVK]
+		_, unaskable := p.preview.Kinds[s.child.Resource.GVK]
 		if !unaskable && !recreated {
 			after, err = p.actor.Apply(ctx, desired, live)
 		}

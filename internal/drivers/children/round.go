@@ -89,6 +89,9 @@ func (r *round) Inputs(ctx context.Context, query render.Query) ([]*unstructured
 		if err != nil {
 			return nil, err
 		}
+		if r.preview != nil {
+			objects = r.preview.foresee(lookup, objects)
+		}
 		r.inputs[key] = objects
 	}
 	return r.inputs[key], nil
