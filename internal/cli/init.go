@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/crd-registrar/registrar/internal/cli/offline"
+	"github.com/crd-registrar/registrar/internal/cli/output"
 )
 
 func newInit(env *environment) *cobra.Command {
@@ -38,6 +39,7 @@ differently. Give the CRDs of custom children too, and the status gets exact typ
 		if len(objects) == 0 {
 			return errors.New("there is nothing to translate: give a ResourceGraphDefinition of kro.run/v1alpha1 with -f")
 		}
+		env.errOut.Linef(output.Plain, "In a Blueprint's expressions, kro's schema is written self, and an ID resources.ID or inputs.ID.")
 		return env.out.Objects(*format, objects)
 	}
 	return command

@@ -17,7 +17,8 @@ func newTree(env *environment) *cobra.Command {
 		GroupID: groupCluster,
 		Short:   "Show an object's children, and theirs",
 		Long: `Tree shows the children that an object owns, each with its resource's ID in the Blueprint and its readiness.
-Children of managed kinds are followed in turn.`,
+Children come after those that they need, and those of managed kinds are followed in turn.
+A child that waits to be created, or is in conflict, has no row: the object's own message names it.`,
 		Example: `  # Show what the WebApp hello stands for
   kubectl registrar tree webapp/hello -n default`,
 		Args:              atMost(2),

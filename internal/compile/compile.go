@@ -26,6 +26,8 @@ type Options struct {
 	Limits controller.Limits
 	// Kinds describes the kinds of children and inputs. By default only the built-in ones are known.
 	Kinds func(schema.GroupVersionKind) (kind Kind, installed bool)
+	// UnknownKind is what a warning says of a kind that Kinds lacks. The default is "is not installed".
+	UnknownKind string
 }
 
 // Compile compiles spec for one version of a CRD, and retains neither. What is wrong with spec comes as Errors.
@@ -49,6 +51,7 @@ func Compile(spec *v1.BlueprintSpec, crd *apiextensionsv1.CustomResourceDefiniti
 		namespaced: crd.Spec.Scope != apiextensionsv1.ClusterScoped,
 		rootShape:  sync.OnceValue(func() *expr.Shape { return rootShape(version) }),
 		findKind:   options.Kinds,
+		absence:    cmp.Or(options.UnknownKind, "is not installed"),
 		kinds:      map[schema.GroupVersionKind]*knownKind{},
 		named:      map[string]map[string]*node{LocalsVariable: {}, InputsVariable: {}, ResourcesVariable: {}},
 	}
@@ -101,6 +104,7 @@ type compilation struct {
 
 	findKind func(schema.GroupVersionKind) (Kind, bool)
 	kinds    map[schema.GroupVersionKind]*knownKind
+	absence  string // Options.UnknownKind
 
 	nodes []*node
 	// named holds the nodes by variable and name.

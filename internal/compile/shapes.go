@@ -59,8 +59,8 @@ func (c *compilation) readKind(path string, apiVersion, name any, allowCrossName
 	kind := c.kinds[gvk]
 	switch {
 	case !kind.installed:
-		c.program.Warnings = append(c.program.Warnings, expr.Errorf(path+".kind", "%.80s of %.253s is not installed, so it is not checked%s",
-			gvk.Kind, gvk.GroupVersion(), expr.Suggest(gvk.Kind, builtin.Kinds(gvk.GroupVersion()))))
+		c.program.Warnings = append(c.program.Warnings, expr.Errorf(path+".kind", "%.80s of %.253s %s, so it is not checked%s",
+			gvk.Kind, gvk.GroupVersion(), c.absence, expr.Suggest(gvk.Kind, builtin.Kinds(gvk.GroupVersion()))))
 	case c.namespaced && !kind.namespaced && !allowCrossNamespace:
 		c.refuse(path+".kind", "%s is cluster-scoped, but a namespaced object stays in its namespace "+
 			"unless this says allowCrossNamespace: true", gvk.Kind)

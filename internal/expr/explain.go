@@ -124,8 +124,11 @@ func explainEvaluation(source, message string, origin Origin, hidden secrecy) er
 	// A key that the expression selects by name is the author's text and not a value.
 	key, isKey := strings.CutPrefix(message, "no such key: ")
 	isSelected := isKey && identifier.MatchString(key) && regexp.MustCompile(`\.`+key+`\b`).MatchString(source)
-	if hidden != showAll && !isSelected {
+	switch {
+	case hidden != showAll && !isSelected:
 		message = "a key or an index is missing"
+	case isKey && causeOf(origin) != Missing:
+		message = key + " is not set yet"
 	}
 	message = oneLine(message, maxDetailLength)
 	if origin == 0 {

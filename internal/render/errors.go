@@ -45,6 +45,14 @@ func unresolvedf(cause expr.Cause, format string, args ...any) *expr.UnresolvedE
 	return &expr.UnresolvedError{Cause: cause, Err: fmt.Errorf(format, args...)}
 }
 
+// waitMessage tells a value that is yet to come from a mistake. A missing input or kind needs someone to act.
+func waitMessage(what, id string, err error) string {
+	if expr.Unresolved(err).Cause == expr.NotFound {
+		return err.Error()
+	}
+	return fmt.Sprintf("%s %s waits for a value: %v", what, id, err)
+}
+
 func reasonOf(unresolved *expr.UnresolvedError) string {
 	switch unresolved.Cause {
 	case expr.NotFound:

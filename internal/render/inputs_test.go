@@ -76,6 +76,14 @@ resources:
 	}
 }
 
+func TestAWaitReadsAsOne(t *testing.T) {
+	output := mustRun(t, "resources:\n"+pod("db", "", "1")+pod("app", "", `"${resources.db.status.secretName}"`), request(t, "prod", &cluster{}))
+	want := "resource app waits for a value: spec.resources[app].template.spec: ${resources.db.status.secretName}: status is not set yet"
+	if len(output.Waiting) != 1 || output.Waiting[0].Message != want {
+		t.Errorf("got %+v, want %s", output.Waiting, want)
+	}
+}
+
 func TestCrossNamespaceChildren(t *testing.T) {
 	output := mustRun(t, `resources:
 - {id: a, allowCrossNamespace: true, template: {apiVersion: v1, kind: Pod, metadata: {name: a, namespace: other}}}

@@ -97,7 +97,7 @@ func Run(ctx context.Context, p *compile.Program, req Request) (*Output, error) 
 		unresolved := expr.Unresolved(err)
 		switch {
 		case unresolved.Waits():
-			waiting = append(waiting, Waiting{ID: resource.ID, GVK: resource.GVK, Reason: reasonOf(unresolved), Message: err.Error()})
+			waiting = append(waiting, Waiting{ID: resource.ID, GVK: resource.GVK, Reason: reasonOf(unresolved), Message: waitMessage("resource", resource.ID, err)})
 		case err != nil && !unresolved.IsOff():
 			return nil, classify(ctx, err)
 		}
@@ -113,7 +113,7 @@ func Run(ctx context.Context, p *compile.Program, req Request) (*Output, error) 
 			return nil, classify(ctx, err)
 		case unresolved.Waits() && !input.Optional:
 			output.Waiting = append(output.Waiting,
-				Waiting{ID: input.ID, GVK: input.GVK, Input: true, Reason: reasonOf(unresolved), Message: err.Error()})
+				Waiting{ID: input.ID, GVK: input.GVK, Input: true, Reason: reasonOf(unresolved), Message: waitMessage("input", input.ID, err)})
 		}
 	}
 	output.Waiting = append(output.Waiting, waiting...)

@@ -73,7 +73,7 @@ func TestConditions(t *testing.T) {
 		{Type: "Up", Status: "True", Reason: "Probed", Message: "is 1 not ready!"},
 		{Type: "example.com/Down", Status: "False", Reason: "examplecomDown"},
 		{Type: "Odd", Status: "True", Reason: "notready"},
-		{Type: "Late", Status: "Unknown", Reason: "Unresolved", Message: "${resources.a.status.absent}: no such key: absent"},
+		{Type: "Late", Status: "Unknown", Reason: "Unresolved", Message: "${resources.a.status.absent}: absent is not set yet"},
 		{Type: "Empty", Status: "Unknown", Reason: "Unresolved"},
 	}
 	if diff := cmp.Diff(want, got); err != nil || diff != "" {

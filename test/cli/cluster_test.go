@@ -12,7 +12,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
 
-	"github.com/crd-registrar/registrar/internal/controlplane"
 	"github.com/crd-registrar/registrar/pkg/k8s"
 )
 
@@ -74,12 +73,7 @@ func (a admin) table(args ...string) func() []string {
 func TestCluster(t *testing.T) {
 	t.Parallel()
 	g := NewWithT(t)
-	plane, err := controlplane.Start(t.Context(), controlplane.Options{Progress: t.Output()})
-	g.Expect(err).NotTo(HaveOccurred())
-	t.Cleanup(func() { g.Expect(plane.Stop()).To(Succeed()) })
-	marking := make(chan error, 1)
-	go func() { marking <- plane.MarkWorkloadsAvailable(t.Context()) }()
-	t.Cleanup(func() { g.Expect(<-marking).To(Succeed()) })
+	plane := startPlane(t)
 	g.Expect(user{t: t, kubeconfig: plane.Kubeconfig}.run("status")).To(fail(1, "this cluster has no Registrar"))
 
 	manager, err := plane.StartProcess(filepath.Join(binDir, "manager"), "--kubeconfig", plane.Kubeconfig, "--health-probe-bind-address=0")
@@ -129,11 +123,12 @@ func testTree(a admin) {
 	a.Eventually(a.table("tree", "site/shop")).Should(Equal([]string{
 		"NAMESPACE NAME RESOURCE READY REASON MESSAGE",
 		"default Site/shop True UpToDate",
-		"default ├─WebApp/shop app True UpToDate",
-		"default │ ├─Deployment/shop deployment True",
-		"default │ └─Service/shop service True",
-		"default └─ConfigMap/shop-page page True",
-	}))
+		"default ├─ConfigMap/shop-page page True",
+		"default └─WebApp/shop app True UpToDate",
+		"default ├─Deployment/shop deployment True",
+		"default └─Service/shop service True",
+	}), "app depends on page")
+	a.Expect(a.output("tree", "site/shop")).To(ContainSubstring("default       └─Service/shop"), "a grandchild is indented")
 	a.Expect(a.run("tree", "site", "shpo")).To(fail(1, `there is no Site default/shpo; did you mean "shop"?`))
 }
 

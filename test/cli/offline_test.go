@@ -47,6 +47,11 @@ spec:
 `}))
 }
 
+func TestRenderOfAnObjectAloneSaysWhatElseToGive(t *testing.T) {
+	t.Parallel()
+	NewWithT(t).Expect(user{t: t}.run("render", "-f", site+"/object.yaml")).To(fail(0, "warning", "give its CRD and Blueprint with -f too"))
+}
+
 func TestRenderReadsInputsAndMasksTheirSecrets(t *testing.T) {
 	t.Parallel()
 	g := NewWithT(t)
@@ -125,7 +130,7 @@ func TestCheckNamesFileAndLine(t *testing.T) {
 		"a Blueprint's version": {"blueprint.yaml", "spec:\n", "spec:\n  version: v2\n", 1, []string{"blueprint.yaml:6: error", "v2"}},
 		"an expression":         {"blueprint.yaml", "self.spec.title", "self.spec.titel", 1, []string{"blueprint.yaml:15: error", `did you mean "title"`}},
 		"a child's field":       {"blueprint.yaml", "image: nginx", "imag: nginx", 1, []string{"blueprint.yaml:25: error", `did you mean "image"`}},
-		"an unknown child kind": {"blueprint.yaml", "example.com/v1\n      kind: WebApp", "other.io/v1\n      kind: Thing", 0, []string{"blueprint.yaml:", "warning", "Thing"}},
+		"an unknown child kind": {"blueprint.yaml", "example.com/v1\n      kind: WebApp", "other.io/v1\n      kind: Thing", 0, []string{"blueprint.yaml:", "warning", "Thing of other.io/v1 has no CRD among the files given with -f"}},
 		"a failing render":      {"blueprint.yaml", "image: nginx", "image: ${self.spec.note.substring(99)}", 1, []string{"blueprint.yaml:25: error", "Site default/shop", "object.yaml:1"}},
 		"a child's name":        {"blueprint.yaml", "${self.metadata.name}-page", "${self.spec.title}", 1, []string{"blueprint.yaml:13: error", "Café", "RFC 1123"}},
 		"an object's field":     {"object.yaml", "note", "notes", 1, []string{"object.yaml:6: error", `did you mean "note"`}},
@@ -149,6 +154,7 @@ func TestInitGivesFilesThatCheckAndRender(t *testing.T) {
 	g := NewWithT(t)
 	translated := user{t: t}.output("init", "-f", "testdata/definition.yaml")
 	g.Expect(translated).To(And(HavePrefix("apiVersion: apiextensions.k8s.io/v1\nkind:"), ContainSubstring("- id: card\n"), Not(MatchRegexp(`(?m)^status:|null`))))
+	g.Expect(user{t: t}.run("init", "-f", "testdata/definition.yaml")).To(fail(0, "schema is written self", "resources.ID"))
 
 	u := user{t: t, stdin: translated + "---\n{apiVersion: example.com/v1, kind: Greeting, metadata: {name: hi}}"}
 	g.Expect(u.run("check", "-f", "-")).To(Equal(result{Stdout: "OK: 1 CRD, 1 Blueprint, 1 object with 1 child\n"}))

@@ -32,6 +32,8 @@ type Node struct {
 	ID string `json:"id,omitempty"`
 	Readiness
 	Children []*Node `json:"children,omitempty"`
+
+	rank int
 }
 
 // Tree returns an object with its children and theirs, and the kinds among them that could not be read.
@@ -87,12 +89,12 @@ func (w *walk) visit(ctx context.Context, object *unstructured.Unstructured) *No
 		}
 		for _, member := range members {
 			child := w.visit(ctx, member.Unstructured)
-			child.ID = member.Record.ID
+			child.ID, child.rank = member.Record.ID, member.Record.Rank
 			node.Children = append(node.Children, child)
 		}
 	}
 	slices.SortFunc(node.Children, func(a, b *Node) int {
-		return cmp.Or(cmp.Compare(a.ID, b.ID), cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
+		return cmp.Or(cmp.Compare(a.rank, b.rank), cmp.Compare(a.ID, b.ID), cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
 	})
 	return node
 }

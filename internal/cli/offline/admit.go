@@ -117,5 +117,6 @@ func (p *Project) unknownKind(document *manifest.Document) manifest.Problems {
 	case kindHint != "":
 		return manifest.Problems{document.Errorf("kind", "no CRD was given for %q of %s%s", gvk.Kind, gvk.GroupVersion(), kindHint)}
 	}
-	return manifest.Problems{document.Warnf("kind", "no CRD was given for %q of %s, so this object is not checked", gvk.Kind, gvk.GroupVersion())}
+	return manifest.Problems{document.Warnf("kind",
+		"no CRD was given for %q of %s, so this object is not checked or rendered; give its CRD and Blueprint with -f too", gvk.Kind, gvk.GroupVersion())}
 }

@@ -47,8 +47,11 @@ func (p *Project) compile(blueprint *Blueprint, crd *CRD) manifest.Problems {
 	if blueprint.version = crd.watchedVersion(); blueprint.version == "" {
 		return manifest.Problems{blueprint.Document.Errorf("metadata.name", "the CRD serves no version: set served to true in one")}
 	}
-	program, err := compile.Compile(&blueprint.Spec, crd.CustomResourceDefinition,
-		compile.Options{Version: blueprint.version, Limits: p.options.Limits, Kinds: p.kind})
+	options := compile.Options{Version: blueprint.version, Limits: p.options.Limits, Kinds: p.kind}
+	if len(p.options.Installed) == 0 {
+		options.UnknownKind = "has no CRD among the files given with -f"
+	}
+	program, err := compile.Compile(&blueprint.Spec, crd.CustomResourceDefinition, options)
 	if err != nil {
 		return Locate(blueprint.Document, err)
 	}

@@ -110,7 +110,7 @@ func (g *givenObjects) render(ctx context.Context, object *Object, showSecrets b
 		return nil, problems
 	}
 	for _, waiting := range output.Waiting {
-		format := "%s: the resource %q waits, and is not rendered: %s"
+		format := "%s: the resource %q is not rendered: %s"
 		if waiting.Input {
 			format = "%s: the input %q was not given with -f: %s"
 		}

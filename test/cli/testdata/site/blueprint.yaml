@@ -23,3 +23,4 @@ spec:
         name: ${self.metadata.name}
       spec:
         image: nginx
+    dependsOn: [page]
