@@ -42,10 +42,13 @@ func TestARestartWritesNothingButLeases(t *testing.T) {
 	w.equal("reads of single children", slices.Concat(o.sent("/deployments/"), o.sent("/secrets/"), o.sent("/services/")), "[]")
 }
 
-func ourSeries(w *world) (series []string) {
+func allSeries(w *world) (series []string) {
 	families, err := metrics.Registry.Gather()
 	w.must(err)
 	for _, family := range families {
+		if family.GetName() == "rest_client_requests_total" {
+			continue // It has a series for each method and status code that has happened to occur.
+		}
 		for _, metric := range family.GetMetric() {
 			series = append(series, fmt.Sprint(family.GetName(), metric.GetLabel()))
 		}
@@ -68,16 +71,16 @@ func TestKindsThatComeAndGoLeaveNothingBehind(t *testing.T) {
 	cycle()                 // The first also starts what all kinds share.
 	const sharedWatches = 5 // CRDs, Registrations, Blueprints, Namespaces, Leases
 	settled := func() error {
-		return errors.Join(differs(o.watches.Load(), sharedWatches), differs(strings.Contains(fmt.Sprint(ourSeries(w)), k.name), false))
+		return errors.Join(differs(o.watches.Load(), sharedWatches), differs(strings.Contains(fmt.Sprint(allSeries(w)), k.name), false))
 	}
 	w.eventually("the kind's watches and series to end", settled)
-	series, goroutines, known := ourSeries(w), runtime.NumGoroutine(), goleak.IgnoreCurrent()
+	series, goroutines, known := allSeries(w), runtime.NumGoroutine(), goleak.IgnoreCurrent()
 
 	for range 100 {
 		cycle()
 	}
 	w.eventually("the kind's watches and series to end", settled)
-	w.equal("metric series", ourSeries(w), series)
+	w.equal("metric series", allSeries(w), series)
 	w.eventually("goroutines to end", func() error { return goleak.Find(append(connections, known)...) })
 	w.Logf("%d goroutines before and %d after; %d series", goroutines, runtime.NumGoroutine(), len(series))
 }

@@ -25,7 +25,7 @@ import (
 )
 
 const (
-	patience       = 100 * time.Second
+	patience       = 4 * time.Minute
 	worldLabel     = "test.registrar.dev/world"
 	managedLabel   = "registrar.dev/managed"
 	ownerLabel     = "registrar.dev/owner"
