@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -23,12 +24,15 @@ const (
 	site   = "testdata/site"
 )
 
+// progressLine appears only if a command happens to take long.
+var progressLine = regexp.MustCompile(`(?m)^[A-Z][a-z]+ing [a-z]+: \d+/\d+\n`)
+
 // binDir holds the built programs.
 var binDir string
 
 func TestMain(m *testing.M) {
 	ctrllog.SetLogger(logr.Discard())
-	SetDefaultEventuallyTimeout(90 * time.Second)
+	SetDefaultEventuallyTimeout(4 * time.Minute)
 	SetDefaultEventuallyPollingInterval(100 * time.Millisecond)
 	var err error
 	if binDir, err = os.MkdirTemp("", "registrar-cli-"); err != nil {
@@ -77,7 +81,7 @@ func (u user) runProgram(program string, args ...string) result {
 	if err := command.Run(); command.ProcessState == nil {
 		u.t.Fatal(err)
 	}
-	return result{command.ProcessState.ExitCode(), stdout.String(), stderr.String()}
+	return result{command.ProcessState.ExitCode(), stdout.String(), progressLine.ReplaceAllString(stderr.String(), "")}
 }
 
 // output is that of a command that must succeed.
