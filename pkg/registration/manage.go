@@ -39,8 +39,9 @@ func (v *visit) manage(ctx context.Context) error {
 		run.kind.Resync((*engine.Object).Deleting) // The defender must look again at those that it has let go.
 	}
 	err := v.operate(ctx)
-	if err != nil && !run.kind.Running() {
-		run.kind.Run("its Registration cannot be brought up to date") // Nothing may keep the defender from its work.
+	// A lost race is retried at once. No other failure may keep the defender from its work.
+	if err != nil && !lostRace(err) && !run.kind.Running() {
+		run.kind.Run("its Registration cannot be brought up to date")
 	}
 	return err
 }

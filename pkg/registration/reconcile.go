@@ -70,7 +70,7 @@ func (r *ReconcileRegistration) Reconcile(ctx context.Context, request reconcile
 	v := &visit{ReconcileRegistration: r, record: rec, name: request.Name, blueprintsListed: r.blueprints.Health().Synced}
 	v.registration, v.blueprint = r.registrations.Get(key), r.blueprints.Get(key)
 	switch err := v.reconcile(ctx); {
-	case apierrors.IsConflict(err), apierrors.IsAlreadyExists(err):
+	case lostRace(err):
 		return reconcile.Result{RequeueAfter: conflictRetry}, nil
 	case errors.Is(ctx.Err(), context.Canceled):
 		return reconcile.Result{}, nil
@@ -79,6 +79,8 @@ func (r *ReconcileRegistration) Reconcile(ctx context.Context, request reconcile
 	}
 	return reconcile.Result{RequeueAfter: v.again}, nil
 }
+
+func lostRace(err error) bool { return apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) }
 
 func (r *ReconcileRegistration) acquire(name string) *record {
 	r.mu.Lock()
