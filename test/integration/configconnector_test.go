@@ -90,7 +90,8 @@ func TestConfigConnectorsCRDsRegister(t *testing.T) {
 		started := time.Now()
 		p := w.execute()
 		var page string
-		w.eventually("every kind to run", func() (err error) {
+		// Each scrape counts towards the figures, so there are few.
+		w.poll("every kind to run", 500*time.Millisecond, func() (err error) {
 			page, err = w.fetch(http.DefaultClient, "http://"+p.metrics+"/metrics")
 			return errors.Join(err, differs(len(regexp.MustCompile(`(?m)^registrar_kind_running.* 1$`).FindAllString(page, -1)), len(names)))
 		})

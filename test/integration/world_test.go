@@ -84,8 +84,13 @@ func (w *world) must(err error) {
 // eventually waits until check returns nil.
 func (w *world) eventually(what string, check func() error) {
 	w.Helper()
+	w.poll(what, 40*time.Millisecond, check)
+}
+
+func (w *world) poll(what string, interval time.Duration, check func() error) {
+	w.Helper()
 	var last error
-	if wait.PollUntilContextTimeout(w.ctx, 40*time.Millisecond, patience, true, func(context.Context) (bool, error) {
+	if wait.PollUntilContextTimeout(w.ctx, interval, patience, true, func(context.Context) (bool, error) {
 		last = check()
 		return last == nil, nil
 	}) != nil {
