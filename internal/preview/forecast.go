@@ -94,8 +94,8 @@ func (r *run) forecast(ctx context.Context, s subject) (Effect, []touch) {
 // verdict is what the resource controller would decide before calling the driver. A note says why it would not.
 func (s subject) verdict(object *unstructured.Unstructured, namespace metav1.Object) (note string, ending children.Ending, err error) {
 	k := s.kind
-	if s.listedAt != "" && reflect.DeepEqual(k.served(s.live).Object["spec"], object.Object["spec"]) {
-		if hidden := engine.HeldFields(k.crd, k.version, &k.registration, s.listedAt)(s.live); len(hidden) > 0 {
+	if s.hidden != nil && reflect.DeepEqual(k.served(s.live).Object["spec"], object.Object["spec"]) {
+		if hidden := s.hidden(s.live); len(hidden) > 0 {
 			return k8s.ReasonFieldDropped + ": it would be held, since the schema would hide its " + strings.Join(hidden, ", "), ending, nil
 		}
 	}

@@ -25,6 +25,7 @@ import (
 	"github.com/crd-registrar/registrar/internal/builtin"
 	"github.com/crd-registrar/registrar/internal/compile"
 	"github.com/crd-registrar/registrar/internal/drivers/children"
+	"github.com/crd-registrar/registrar/internal/engine"
 	"github.com/crd-registrar/registrar/internal/shape"
 	"github.com/crd-registrar/registrar/pkg/k8s"
 )
@@ -208,10 +209,11 @@ func (r *run) list(ctx context.Context, k *kind) ([]subject, error) {
 	if err != nil {
 		return nil, fmt.Errorf("list %s: %w", k.crd.Name, err)
 	}
+	hidden := engine.HeldFields(k.crd, k.version, &k.registration, list.GetResourceVersion())
 	var subjects []subject
 	for i := range list.Items {
 		if object := &list.Items[i]; object.GetDeletionTimestamp() == nil {
-			subjects = append(subjects, subject{kind: k, live: object, wanted: object, listedAt: list.GetResourceVersion()})
+			subjects = append(subjects, subject{kind: k, live: object, wanted: object, hidden: hidden})
 		}
 	}
 	return subjects, nil

@@ -43,7 +43,8 @@ type subject struct {
 	kind *kind
 	// live is nil for a new object, and wanted for one that is deleted.
 	live, wanted *unstructured.Unstructured
-	listedAt     string
+	// hidden gives the fields for which an object would be held. It is nil for one that was not listed.
+	hidden func(*unstructured.Unstructured) []string
 	// reader says that the object is looked at only because its kind has inputs of a kind that would change.
 	reader bool
 	// secrets are those of the parents that have put Secret values into this object.
@@ -180,7 +181,7 @@ func (r *run) subjects(ctx context.Context) ([]subject, error) {
 	}
 	for _, s := range edited {
 		// Applying a manifest that changes nothing is no edit, and ends no hold.
-		s.listedAt = subjects[s.ref()].listedAt
+		s.hidden = subjects[s.ref()].hidden
 		subjects[s.ref()], r.future.Objects[s.ref()] = s, s.kind.served(s.wanted)
 	}
 	return r.withReaders(ctx, subjects, touches)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -21,6 +22,7 @@ import (
 type pass struct {
 	*Driver
 	req    *driver.Request
+	depth  int // of the object's children in a chain of managed objects
 	owner  apply.Ref
 	home   *metav1.PartialObjectMetadata // the object's Namespace; empty for a cluster-scoped one
 	actor  apply.Client
@@ -45,6 +47,7 @@ func (d *Driver) newPass(ctx context.Context, req *driver.Request) (*pass, error
 		Driver:   d,
 		req:      req,
 		owner:    apply.RefOf(req.Object),
+		depth:    min(max(apply.RecordOf(req.Object).Depth, 0), math.MaxInt32) + 1, // A tenant can write the record.
 		known:    map[apply.Ref]*apply.Live{},
 		written:  map[apply.Ref]apply.Record{},
 		inputs:   map[string]found{},

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -33,7 +32,7 @@ type found = []*unstructured.Unstructured
 
 // plan starts a new round.
 func (p *pass) plan(ctx context.Context) error {
-	if depth, limit := p.depth(), p.Program.Limits.ChainDepth; depth > limit {
+	if depth, limit := p.depth, p.Program.Limits.ChainDepth; depth > limit {
 		return reconcile.TerminalError(fmt.Errorf(
 			"this object ends a chain of %d managed objects that make managed objects, and the limit is %d (--max-chain-depth)", depth, limit))
 	}
@@ -60,8 +59,6 @@ func (p *pass) plan(ctx context.Context) error {
 	p.round = r
 	return nil
 }
-
-func (p *pass) depth() int { return min(max(apply.RecordOf(p.req.Object).Depth, 0), math.MaxInt32) + 1 }
 
 // Namespaced implements render.Cluster.
 func (r *round) Namespaced(ctx context.Context, kind schema.GroupVersionKind) (bool, error) {
@@ -123,7 +120,7 @@ func (r *round) Live(ctx context.Context, child *render.Child) (*unstructured.Un
 	}
 	s := &step{child: child}
 	s.desired, err = apply.Mark(r.owner, child.Object, mapping, apply.Terms{
-		Record:  apply.Record{ID: resource.ID, Depth: r.depth(), Rank: resource.Rank, Abandon: r.abandoned[resource.ID]},
+		Record:  apply.Record{ID: resource.ID, Depth: r.depth, Rank: resource.Rank, Abandon: r.abandoned[resource.ID]},
 		SetOnce: resource.SetOnce,
 		RunOnce: resource.RunOnce,
 		Shared:  resource.Shared,
