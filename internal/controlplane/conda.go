@@ -6,7 +6,8 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"time"
+
+	"github.com/crd-registrar/registrar/internal/controlplane/toolcache"
 )
 
 const (
@@ -18,7 +19,7 @@ const (
 // condaSource takes Kubernetes from conda-forge. It builds etcd, since conda-forge's is too old for streaming lists.
 func condaSource() source {
 	return source{name: "conda-forge", version: condaVersion + "-etcd-" + etcdVersion, install: func(ctx context.Context, bin, scratch string) error {
-		for _, tool := range []string{"micromamba", "go"} {
+		for _, tool := range []string{toolcache.Micromamba, "go"} {
 			if _, err := exec.LookPath(tool); err != nil {
 				return fmt.Errorf("%s is not on PATH", tool)
 			}
@@ -32,10 +33,7 @@ func condaSource() source {
 
 func installKubernetes(ctx context.Context, bin, scratch string) error {
 	prefix := filepath.Join(scratch, "environment")
-	err := runTool(ctx, scratch, "micromamba", "create", "--yes", "--quiet",
-		"--root-prefix", filepath.Join(scratch, "micromamba"), "--prefix", prefix,
-		"--override-channels", "--channel", "conda-forge",
-		"kubernetes-server="+condaVersion, "kubernetes-client="+condaVersion)
+	err := toolcache.Conda(ctx, prefix, scratch, "kubernetes-server="+condaVersion, "kubernetes-client="+condaVersion)
 	if err != nil {
 		return err
 	}
@@ -54,16 +52,5 @@ func buildEtcd(ctx context.Context, bin, scratch string) error {
 	if err := os.WriteFile(filepath.Join(scratch, "go.mod"), []byte(goMod), 0o600); err != nil {
 		return err
 	}
-	return runTool(ctx, scratch, "go", "build", "-mod=mod", "-buildvcs=false", "-o", filepath.Join(bin, etcd), etcdModule)
-}
-
-func runTool(ctx context.Context, dir, tool string, args ...string) error {
-	cmd := exec.CommandContext(ctx, tool, args...)
-	cmd.Dir = dir
-	cmd.Env = append(cmd.Environ(), "GOWORK=off")
-	cmd.WaitDelay = time.Second
-	if output, err := cmd.CombinedOutput(); err != nil {
-		return fmt.Errorf("%s %s: %w\n%s", tool, args[0], err, tail(output))
-	}
-	return nil
+	return toolcache.Run(ctx, scratch, "go", "build", "-mod=mod", "-buildvcs=false", "-o", filepath.Join(bin, etcd), etcdModule)
 }

@@ -10,10 +10,10 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
-	"time"
 
-	"github.com/gofrs/flock"
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
+
+	"github.com/crd-registrar/registrar/internal/controlplane/toolcache"
 )
 
 const (
@@ -83,12 +83,9 @@ func (f *finder) find(ctx context.Context) (string, error) {
 	if dir, ok := f.cached(); ok {
 		return dir, nil
 	}
-	if err := os.MkdirAll(f.cache, 0o750); err != nil {
-		return "", fmt.Errorf("create the cache: %w", err)
-	}
-	lock := flock.New(filepath.Join(f.cache, "lock"))
-	if _, err := lock.TryLockContext(ctx, 100*time.Millisecond); err != nil {
-		return "", fmt.Errorf("lock %s: %w", lock.Path(), err)
+	lock, err := toolcache.Lock(ctx, f.cache)
+	if err != nil {
+		return "", err
 	}
 	defer lock.Close()
 	// Whoever held the lock may have filled the cache.

@@ -18,6 +18,8 @@ import (
 
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
+
+	"github.com/crd-registrar/registrar/internal/controlplane/lifeline"
 )
 
 // startTimeout allows for a small machine that is compiling at the same time.
@@ -38,7 +40,7 @@ type Plane struct {
 	// BinDir holds etcd and kube-apiserver, and usually kubectl.
 	BinDir string
 
-	workspace *workspace
+	workspace *lifeline.Workspace
 
 	mu        sync.Mutex
 	servers   *envtest.Environment
@@ -58,14 +60,14 @@ func Start(ctx context.Context, opts Options) (*Plane, error) {
 	if err != nil {
 		return nil, err
 	}
-	w, err := newWorkspace()
+	w, err := lifeline.NewWorkspace(os.TempDir(), "registrar-controlplane-", nil)
 	if err != nil {
 		return nil, fmt.Errorf("create the control plane's directory: %w", err)
 	}
-	p := &Plane{Kubeconfig: filepath.Join(w.dir, "kubeconfig"), BinDir: binDir, workspace: w, servers: &envtest.Environment{}}
+	p := &Plane{Kubeconfig: filepath.Join(w.Dir, "kubeconfig"), BinDir: binDir, workspace: w, servers: &envtest.Environment{}}
 
 	// envtest takes no context, but gives up when its servers are killed.
-	keep := context.AfterFunc(ctx, func() { _ = w.cut() })
+	keep := context.AfterFunc(ctx, func() { _ = w.Cut() })
 	err = p.startServers()
 	if !keep() {
 		err = context.Cause(ctx)
@@ -77,15 +79,15 @@ func Start(ctx context.Context, opts Options) (*Plane, error) {
 }
 
 func (p *Plane) startServers() error {
-	etcdLauncher, err := p.workspace.newLauncher(filepath.Join(p.BinDir, etcd))
+	etcdLauncher, err := p.workspace.NewLauncher(filepath.Join(p.BinDir, etcd))
 	if err != nil {
 		return err
 	}
-	apiLauncher, err := p.workspace.newLauncher(filepath.Join(p.BinDir, apiServer))
+	apiLauncher, err := p.workspace.NewLauncher(filepath.Join(p.BinDir, apiServer))
 	if err != nil {
 		return err
 	}
-	api := &envtest.APIServer{Path: string(apiLauncher), Out: p.workspace.lifeline, CertDir: p.workspace.dir}
+	api := &envtest.APIServer{Path: string(apiLauncher), Out: p.workspace.Line, CertDir: p.workspace.Dir}
 	api.Configure().
 		// Left to itself it advertises the address of the default route, and fails where there is none.
 		Set("advertise-address", "127.0.0.1").
@@ -96,19 +98,19 @@ func (p *Plane) startServers() error {
 		Set("shutdown-watch-termination-grace-period", "1s")
 	p.servers = &envtest.Environment{
 		ControlPlane: envtest.ControlPlane{
-			Etcd:        &envtest.Etcd{Path: string(etcdLauncher), Out: p.workspace.lifeline, DataDir: filepath.Join(p.workspace.dir, "data")},
+			Etcd:        &envtest.Etcd{Path: string(etcdLauncher), Out: p.workspace.Line, DataDir: filepath.Join(p.workspace.Dir, "data")},
 			APIServer:   api,
 			KubectlPath: filepath.Join(p.BinDir, kubectl),
 		},
 		UseExistingCluster:       new(false),
 		ControlPlaneStartTimeout: startTimeout,
-		ControlPlaneStopTimeout:  stopTimeout,
+		ControlPlaneStopTimeout:  lifeline.StopTimeout,
 	}
 
 	if p.Config, err = p.servers.Start(); err != nil {
-		log := apiLauncher.logTail()
+		log := apiLauncher.LogTail()
 		if log == "" {
-			log = etcdLauncher.logTail()
+			log = etcdLauncher.LogTail()
 		}
 		return fmt.Errorf("%w%s", err, log)
 	}
@@ -141,5 +143,5 @@ func (p *Plane) Stop() error {
 	for _, process := range slices.Backward(p.processes) {
 		_ = process.Stop() // How a program exits is the concern of whoever started it.
 	}
-	return errors.Join(p.servers.ControlPlane.Stop(), p.workspace.close())
+	return errors.Join(p.servers.ControlPlane.Stop(), p.workspace.Close())
 }

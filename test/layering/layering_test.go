@@ -22,8 +22,9 @@ import (
 )
 
 const (
-	module   = "github.com/crd-registrar/registrar/"
-	testOnly = "internal/testenv"
+	module     = "github.com/crd-registrar/registrar/"
+	testEnv    = "internal/testenv"
+	testServer = "internal/testserver"
 )
 
 // rows lists every package, from the top down. Outside its tests, a package imports only rows below its own.
@@ -44,7 +45,9 @@ var rows = [][]string{
 	{"internal/shape", "internal/builtin"},
 	{"pkg/controller"},
 	{"pkg/driver"},
-	{"pkg/k8s", "api/v1", "config/crds", "internal/controlplane", testOnly},
+	{"pkg/k8s", "api/v1", "config/crds", "internal/controlplane", testServer},
+	{"internal/controlplane/toolcache"},
+	{"internal/controlplane/lifeline", testEnv},
 }
 
 func TestImportsPointDownwards(t *testing.T) {
@@ -62,7 +65,8 @@ func TestViolationsAreFound(t *testing.T) {
 		"another platform's file": {file: "pkg/k8s/a_windows.go", imports: "internal/app", want: "not in a lower row"},
 		"an unlisted import":      {file: "internal/app/a.go", imports: "internal/util", want: "not in a lower row"},
 		"an unlisted package":     {file: "internal/util/a.go", imports: "pkg/k8s", want: "in no row"},
-		"the test helpers":        {file: "internal/app/a.go", imports: testOnly, want: "only for tests"},
+		"the test helpers":        {file: "internal/app/a.go", imports: testEnv, want: "only for tests"},
+		"the test servers":        {file: "internal/app/a.go", imports: testServer, want: "only for tests"},
 		"a test":                  {file: "pkg/k8s/a_test.go", imports: "internal/app"},
 		"test data":               {file: "pkg/k8s/testdata/a.go", imports: "internal/app"},
 		"a nested module":         {file: "nested/a.go", imports: "internal/app"},
@@ -155,7 +159,7 @@ func judge(file string, imports []string) []string {
 	var found []string
 	for _, pkg := range imports {
 		switch {
-		case pkg == testOnly:
+		case pkg == testServer || pkg == testEnv && path.Dir(file) != testServer:
 			found = append(found, fmt.Sprintf("%s imports %s, which is only for tests", file, pkg))
 		case rowOf(pkg) <= row:
 			found = append(found, fmt.Sprintf("%s imports %s, which is not in a lower row", file, pkg))

@@ -1,5 +1,5 @@
 #!/bin/sh
-# Runs the program of the same name in bin/, logs to NAME.log, and kills it once the plane's owner is gone.
+# Runs the program of the same name in bin/, logs to NAME.log, and kills it once the workspace's owner is gone.
 #
 # envtest lets its caller choose only a server's path and output, so standard output carries the lifeline:
 # the reading end of a pipe that the owner holds open and never writes to.
