@@ -26,7 +26,8 @@ type Blueprint struct {
 	Status BlueprintStatus `json:"status,omitzero"`
 }
 
-// BlueprintSpec describes an object's children and its status. Strings in templates and in status may hold ${…} CEL expressions.
+// BlueprintSpec describes what an object stands for, and its status. Strings in templates and in status may hold ${…} CEL expressions.
+// +kubebuilder:validation:XValidation:rule="has(self.resources) != has(self.http)",message="a Blueprint needs either resources or http"
 type BlueprintSpec struct {
 	// Version is the version of the kind that is watched and that expressions see. It must have every field of the
 	// storage version, which is the default.
@@ -55,12 +56,18 @@ type BlueprintSpec struct {
 	// +optional
 	Propagate *Propagation `json:"propagate,omitempty"`
 
-	// Resources are the children of each object. It is required, so that a misspelt key cannot prune them all.
+	// Resources are the children of each object. Without HTTP it is required, so that a misspelt key cannot prune them all.
+	// +optional
 	// +listType=map
 	// +listMapKey=id
-	Resources []Resource `json:"resources"`
+	Resources []Resource `json:"resources,omitzero"`
 
-	// Status holds fields to write to each object's status. Expressions see the live children as resources.ID.
+	// HTTP makes each object stand for a resource in a REST API, and not for children.
+	// +optional
+	HTTP *HTTP `json:"http,omitempty"`
+
+	// Status holds fields to write to each object's status. Expressions see the live children as resources.ID, or
+	// the REST resource as response.
 	// +optional
 	// +kubebuilder:pruning:PreserveUnknownFields
 	Status *runtime.RawExtension `json:"status,omitempty"`
@@ -71,11 +78,12 @@ type BlueprintSpec struct {
 	// +listMapKey=type
 	Conditions []ConditionTemplate `json:"conditions,omitempty"`
 
-	// Adoption says when an existing child that has no other owner is taken over. The default is OnRequest.
+	// Adoption says when something that exists and has no other owner is taken over. The default is OnRequest for
+	// resources and Never for http.
 	// +optional
 	Adoption Adoption `json:"adoption,omitempty"`
 
-	// DeletionPolicy, when abandon, keeps every child, whatever its own policy.
+	// DeletionPolicy, when abandon, keeps the REST resource and every child, whatever its own policy.
 	// +optional
 	DeletionPolicy DeletionPolicy `json:"deletionPolicy,omitempty"`
 }

@@ -76,13 +76,14 @@ spec:
                     format: int64
                     type: integer
                   spec:
-                    description: BlueprintSpec describes an object's children and
-                      its status. Strings in templates and in status may hold ${…}
-                      CEL expressions.
+                    description: BlueprintSpec describes what an object stands for,
+                      and its status. Strings in templates and in status may hold
+                      ${…} CEL expressions.
                     properties:
                       adoption:
-                        description: Adoption says when an existing child that has
-                          no other owner is taken over. The default is OnRequest.
+                        description: |-
+                          Adoption says when something that exists and has no other owner is taken over. The default is OnRequest for
+                          resources and Never for http.
                         enum:
                         - Never
                         - OnRequest
@@ -119,10 +120,266 @@ spec:
                         - type
                         x-kubernetes-list-type: map
                       deletionPolicy:
-                        description: DeletionPolicy, when abandon, keeps every child,
-                          whatever its own policy.
+                        description: DeletionPolicy, when abandon, keeps the REST
+                          resource and every child, whatever its own policy.
                         pattern: ^(?i)(delete|abandon)$
                         type: string
+                      http:
+                        description: HTTP makes each object stand for a resource in
+                          a REST API, and not for children.
+                        properties:
+                          absentWhen:
+                            description: AbsentWhen is an expression that is true
+                              for a reply to a read which, like 404 and 410, means
+                              absent.
+                            type: string
+                          baseURL:
+                            description: BaseURL is literal, and its host is the only
+                              one that is called, besides that of an OAuth2 token.
+                            minLength: 1
+                            type: string
+                          basicAuth:
+                            description: BasicAuth is HTTP's Basic authentication.
+                            properties:
+                              secretRef:
+                                description: SecretRef has the keys username and password.
+                                properties:
+                                  name:
+                                    minLength: 1
+                                    type: string
+                                  namespace:
+                                    minLength: 1
+                                    type: string
+                                required:
+                                - name
+                                - namespace
+                                type: object
+                            required:
+                            - secretRef
+                            type: object
+                          body:
+                            description: Body is what the resource should hold, and
+                              the default body of Create and Update.
+                            x-kubernetes-preserve-unknown-fields: true
+                          caBundle:
+                            description: CABundle replaces the system's certificate
+                              authorities. It is PEM, plain or in base64.
+                            type: string
+                          create:
+                            description: Create needs a path. Its default method is
+                              POST.
+                            properties:
+                              body:
+                                x-kubernetes-preserve-unknown-fields: true
+                              method:
+                                pattern: ^(?i)(POST|PUT|PATCH|DELETE)$
+                                type: string
+                              path:
+                                type: string
+                            type: object
+                          delete:
+                            description: Delete is by default a DELETE of Ref, with
+                              no body. Its path and body see the resource as response.
+                            properties:
+                              body:
+                                x-kubernetes-preserve-unknown-fields: true
+                              method:
+                                pattern: ^(?i)(POST|PUT|PATCH|DELETE)$
+                                type: string
+                              path:
+                                type: string
+                            type: object
+                          find:
+                            description: 'Find looks for the resource in a list: before
+                              a create, and after one whose outcome is unknown.'
+                            properties:
+                              items:
+                                description: Items is an expression that gives a page's
+                                  items. The default is the reply itself.
+                                type: string
+                              match:
+                                description: Match is an expression that is true for
+                                  the object's resource. It sees one item as response.
+                                minLength: 1
+                                type: string
+                              next:
+                                description: |-
+                                  Next is the path of the next page or, as one expression alone, its URL. The list ends where a value is missing
+                                  or empty. The default is the Link header.
+                                type: string
+                              pageParameter:
+                                description: PageParameter is a query parameter that
+                                  counts pages from 1, until one is empty or repeated.
+                                type: string
+                              path:
+                                minLength: 1
+                                type: string
+                            required:
+                            - match
+                            - path
+                            type: object
+                            x-kubernetes-validations:
+                            - message: next and pageParameter exclude each other
+                              rule: '!has(self.next) || !has(self.pageParameter)'
+                          headers:
+                            description: Headers go with every call.
+                            items:
+                              description: HTTPHeader is a header of each request.
+                              properties:
+                                name:
+                                  minLength: 1
+                                  type: string
+                                secretKeyRef:
+                                  description: SecretKeyReference names one value
+                                    of a Secret.
+                                  properties:
+                                    key:
+                                      minLength: 1
+                                      type: string
+                                    name:
+                                      minLength: 1
+                                      type: string
+                                    namespace:
+                                      minLength: 1
+                                      type: string
+                                  required:
+                                  - key
+                                  - name
+                                  - namespace
+                                  type: object
+                                value:
+                                  description: Value may hold expressions.
+                                  type: string
+                              required:
+                              - name
+                              type: object
+                              x-kubernetes-validations:
+                              - message: a header needs either value or secretKeyRef
+                                rule: has(self.value) != has(self.secretKeyRef)
+                            type: array
+                            x-kubernetes-list-map-keys:
+                            - name
+                            x-kubernetes-list-type: map
+                          identity:
+                            description: |-
+                              Identity is an expression, such as ${response.id}, that tells the resource from every other in the API,
+                              including a later one of the same name. It is stored, and checked before each write.
+                            type: string
+                          immutable:
+                            description: |-
+                              Immutable lists JSON pointers to fields of the body that cannot be updated. A change is refused unless
+                              Recreate is true.
+                            items:
+                              type: string
+                            type: array
+                            x-kubernetes-list-type: set
+                          oauth2:
+                            description: OAuth2 is the client credentials grant.
+                            properties:
+                              scopes:
+                                items:
+                                  type: string
+                                type: array
+                                x-kubernetes-list-type: atomic
+                              secretRef:
+                                description: SecretRef has the keys clientID and clientSecret.
+                                properties:
+                                  name:
+                                    minLength: 1
+                                    type: string
+                                  namespace:
+                                    minLength: 1
+                                    type: string
+                                required:
+                                - name
+                                - namespace
+                                type: object
+                              tokenURL:
+                                minLength: 1
+                                type: string
+                            required:
+                            - secretRef
+                            - tokenURL
+                            type: object
+                          probe:
+                            description: Probe is a path that must succeed before
+                              the resource is believed to be absent.
+                            type: string
+                          read:
+                            description: Read, when find, reads the resource from
+                              Find's list and not from Ref.
+                            enum:
+                            - ref
+                            - find
+                            type: string
+                          readyWhen:
+                            description: ReadyWhen is an expression that is false
+                              while the resource is not yet usable.
+                            type: string
+                          recreate:
+                            description: Recreate deletes the resource and creates
+                              it again for a change that cannot be made in place.
+                            type: boolean
+                          ref:
+                            description: |-
+                              Ref is the path at which the resource is read, updated and deleted. It sees response and headers. As one
+                              expression alone, such as ${headers.location}, it is a URL that the server gave.
+                            minLength: 1
+                            type: string
+                          secret:
+                            description: Secret keeps credentials that appear only
+                              in the reply to Create.
+                            properties:
+                              name:
+                                minLength: 1
+                                type: string
+                              namespace:
+                                description: Namespace is for a cluster-scoped kind.
+                                  A namespaced object has the Secret beside it.
+                                type: string
+                              stringData:
+                                additionalProperties:
+                                  type: string
+                                description: StringData sees the reply to Create as
+                                  response and headers.
+                                minProperties: 1
+                                type: object
+                            required:
+                            - name
+                            - stringData
+                            type: object
+                          upToDate:
+                            description: UpToDate is an expression that replaces the
+                              comparison of Body with the response.
+                            type: string
+                          update:
+                            description: |-
+                              Update is by default a PUT to Ref. Its path and body see the resource as response. Without Update, a
+                              difference is reported as Drifted.
+                            properties:
+                              body:
+                                x-kubernetes-preserve-unknown-fields: true
+                              method:
+                                pattern: ^(?i)(POST|PUT|PATCH|DELETE)$
+                                type: string
+                              path:
+                                type: string
+                            type: object
+                          writeOnly:
+                            description: WriteOnly lists JSON pointers to fields of
+                              the body that never come back.
+                            items:
+                              type: string
+                            type: array
+                            x-kubernetes-list-type: set
+                        required:
+                        - baseURL
+                        - create
+                        - ref
+                        type: object
+                        x-kubernetes-validations:
+                        - message: oauth2 and basicAuth exclude each other
+                          rule: '!has(self.oauth2) || !has(self.basicAuth)'
                       inputs:
                         description: Inputs are objects that are read and watched,
                           and never written. Expressions see them as inputs.ID.
@@ -236,8 +493,9 @@ spec:
                             x-kubernetes-list-type: set
                         type: object
                       resources:
-                        description: Resources are the children of each object. It
-                          is required, so that a misspelt key cannot prune them all.
+                        description: Resources are the children of each object. Without
+                          HTTP it is required, so that a misspelt key cannot prune
+                          them all.
                         items:
                           description: Resource is one child of an object.
                           properties:
@@ -320,8 +578,9 @@ spec:
                         pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                         type: string
                       status:
-                        description: Status holds fields to write to each object's
-                          status. Expressions see the live children as resources.ID.
+                        description: |-
+                          Status holds fields to write to each object's status. Expressions see the live children as resources.ID, or
+                          the REST resource as response.
                         type: object
                         x-kubernetes-preserve-unknown-fields: true
                       version:
@@ -329,9 +588,10 @@ spec:
                           Version is the version of the kind that is watched and that expressions see. It must have every field of the
                           storage version, which is the default.
                         type: string
-                    required:
-                    - resources
                     type: object
+                    x-kubernetes-validations:
+                    - message: a Blueprint needs either resources or http
+                      rule: has(self.resources) != has(self.http)
                   uid:
                     description: |-
                       UID is a type that holds unique ID values, including UUIDs.  Because we

@@ -3,8 +3,11 @@ package apply
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"net/http"
+	"strings"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/metadata"
@@ -22,6 +25,8 @@ type Client struct {
 
 	config *rest.Config
 	http   *http.Client
+	// account is the user that it impersonates, if any.
+	account string
 }
 
 // NewClient returns a client that acts as config's user.
@@ -42,6 +47,23 @@ func (c Client) As(namespace, account string) (Client, error) {
 	impersonating.Transport = transport.NewImpersonatingRoundTripper(user, cmp.Or(c.http.Transport, http.DefaultTransport))
 	var err error
 	c.Dynamic, err = dynamic.NewForConfigAndClient(c.config, &impersonating)
-	c.Metadata = nil
+	c.Metadata, c.account = nil, user.UserName
 	return c, err
 }
+
+// Reword returns an error with the nature of cause and another text, such as one without Secret values. A refusal of
+// the account that the client impersonates loses its nature: a tenant's rights are no matter for the Registration.
+func (c Client) Reword(cause error, text string) error {
+	if apierrors.IsForbidden(cause) && c.account != "" && strings.Contains(text, fmt.Sprintf("User %q cannot", c.account)) {
+		return errors.New(text)
+	}
+	return rewordedError{text, cause}
+}
+
+type rewordedError struct {
+	text  string
+	cause error
+}
+
+func (e rewordedError) Error() string { return e.text }
+func (e rewordedError) Unwrap() error { return e.cause }

@@ -52,9 +52,11 @@ func NewWatches(ctx context.Context, routines *sync.WaitGroup, client Client, co
 	return w
 }
 
-// Subscribe starts no watch yet.
-func (w *Watches) Subscribe(listener Listener) *Subscription {
-	return &Subscription{watches: w, listener: listener}
+// Subscribe starts no watch yet. The subscription is closed when ctx ends.
+func (w *Watches) Subscribe(ctx context.Context, listener Listener) *Subscription {
+	s := &Subscription{watches: w, listener: listener}
+	context.AfterFunc(ctx, s.close)
+	return s
 }
 
 func (w *Watches) key(kind schema.GroupKind, mapping Mapping, namespace string) watchKey {
@@ -105,8 +107,8 @@ func (s *Subscription) Retain(kinds []schema.GroupVersionKind) {
 	s.watches.inputs.drop(s, unwanted)
 }
 
-// Close lets go of all watches for good.
-func (s *Subscription) Close() {
+// close lets go of all watches for good.
+func (s *Subscription) close() {
 	s.closed.Store(true)
 	s.Retain(nil)
 }

@@ -3,6 +3,7 @@
 package blueprint
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -17,6 +18,7 @@ import (
 	v1 "github.com/crd-registrar/registrar/api/v1"
 	"github.com/crd-registrar/registrar/internal/compile"
 	"github.com/crd-registrar/registrar/internal/drivers/children"
+	"github.com/crd-registrar/registrar/internal/drivers/rest"
 	"github.com/crd-registrar/registrar/internal/engine"
 	"github.com/crd-registrar/registrar/pkg/controller"
 	"github.com/crd-registrar/registrar/pkg/k8s"
@@ -25,6 +27,7 @@ import (
 // Shared is what the keepers of all kinds in a manager have in common.
 type Shared struct {
 	Children children.Shared
+	Hosts    *rest.Hosts
 	Catalog  *Catalog
 	Survey   *Survey
 	// Present returns a Blueprint from the cache, or nil.
@@ -37,6 +40,7 @@ type Keeper struct {
 	shared Shared
 	kind   *engine.Kind
 	family *children.Family
+	remote *rest.Family // nil until a revision has http
 	limits controller.Limits
 
 	surveyed fingerprint
@@ -103,7 +107,13 @@ func (k *Keeper) Stale(present *v1.Blueprint, stored *v1.BlueprintRevision) bool
 	return stampOf(c.stored) != stampOf(c.present) && stampOf(k.lastGood(stored)) != stampOf(c.stored)
 }
 
-// Choose compiles. crd is the loaded one, and may be nil if present is. An error is the cluster's, and changes nothing.
+// NeedsCRD reports whether Choose has anything to compile. A deleted Blueprint's http still serves deletions.
+func (k *Keeper) NeedsCRD(present *v1.Blueprint, stored *v1.BlueprintRevision) bool {
+	good := k.lastGood(stored)
+	return present != nil || good != nil && good.Spec.HTTP != nil
+}
+
+// Choose compiles. crd is the loaded one, and may be nil unless NeedsCRD. An error is the cluster's, and changes nothing.
 func (k *Keeper) Choose(ctx context.Context, crd *apiextensionsv1.CustomResourceDefinition, present *v1.Blueprint, stored *v1.BlueprintRevision) error {
 	c := &choice{crdGeneration: k.kind.Generation(), kinds: k.surveyed, present: revisionOf(present), stored: k.lastGood(stored)}
 	try := func(revision *v1.BlueprintRevision) error {
@@ -117,13 +127,13 @@ func (k *Keeper) Choose(ctx context.Context, crd *apiextensionsv1.CustomResource
 	}
 	if c.present != nil {
 		c.err = try(c.present)
-		last := c.err
-		if last != nil && c.stored != nil && stampOf(c.stored) != stampOf(c.present) {
-			last = try(c.stored)
-		}
-		if unreadable, is := errors.AsType[unreadableError](errors.Join(c.err, last)); is {
-			return fmt.Errorf("look up the Blueprint's kinds: %w", unreadable)
-		}
+	}
+	var last error
+	if k.NeedsCRD(present, stored) && c.stored != nil && stampOf(c.stored) != stampOf(c.present) {
+		last = try(c.stored)
+	}
+	if unreadable, is := errors.AsType[unreadableError](errors.Join(c.err, last)); is {
+		return fmt.Errorf("look up the Blueprint's kinds: %w", unreadable)
 	}
 	k.chosen = c
 	return nil
@@ -153,12 +163,12 @@ func (k *Keeper) Driver() string {
 	if k.chosen.present == nil {
 		return ""
 	}
-	return children.Name
+	return driverName(&cmp.Or(k.chosen.stored, k.chosen.present).Spec)
 }
 
 // Fits reports whether the choice reads the kind's version. If not, storing it has the kind restarted with the right one.
 func (k *Keeper) Fits() bool {
-	return k.chosen.compiled.Program == nil || k.chosen.version == k.kind.GVK.Version
+	return k.chosen.present == nil || k.chosen.compiled.Program == nil || k.chosen.version == k.kind.GVK.Version
 }
 
 // Activate binds the choice to the kind, unless it already is.
@@ -178,7 +188,7 @@ func (k *Keeper) Activate() {
 			}
 			return nil
 		}
-		binding.Driver, binding.Adoption = k.family.Driver(revision), revision.Spec.Adoption
+		k.bind(&binding, revision)
 		binding.Abandon = revision.Spec.DeletionPolicy.Is(v1.DeletionPolicyAbandon)
 	}
 	if c.err != nil && c.compiled.Program == nil {

@@ -65,7 +65,18 @@ func printVerdict(env *environment, project *offline.Project, rendering offline.
 		return
 	}
 	env.out.Linef(output.Green, "OK: %s, %s, %s with %s%s", output.Count(len(project.CRDs), "CRD"),
-		output.Count(len(project.Blueprints), "Blueprint"), output.Count(len(project.Objects), "object"), countChildren(rendering.Children), suffix)
+		output.Count(len(project.Blueprints), "Blueprint"), output.Count(len(project.Objects), "object"), countRendered(rendering), suffix)
+}
+
+func countRendered(rendering offline.Rendering) string {
+	requests := output.Count(rendering.Requests, "request")
+	switch {
+	case rendering.Requests == 0:
+		return countChildren(rendering.Children)
+	case rendering.Children == 0:
+		return requests
+	}
+	return countChildren(rendering.Children) + " and " + requests
 }
 
 func countChildren(n int) string {

@@ -13,8 +13,9 @@ func newRender(env *environment) *cobra.Command {
 	command := &cobra.Command{
 		Use:     "render -f PATH",
 		GroupID: groupFiles,
-		Short:   "Print the children that objects stand for",
+		Short:   "Print the children or the requests that objects stand for",
 		Long: `Render prints the children of the given objects as the manager would apply them, without its bookkeeping.
+For a Blueprint with http, it prints the request that would create the resource, and calls nothing.
 Give the CRDs, the Blueprints and the objects. Namespaces and inputs may be given too: they are read, not printed.
 A value that only a cluster can give stays a marked placeholder. Any other object is printed unchanged.`,
 		Example: `  # Print the children of the objects in a folder

@@ -74,6 +74,9 @@ func Compile(spec *v1.BlueprintSpec, crd *apiextensionsv1.CustomResourceDefiniti
 	for _, resource := range resources {
 		c.compileReadyWhen(resource)
 	}
+	if spec.HTTP != nil {
+		c.compileHTTP(spec)
+	}
 	c.compileStatus(spec.Status)
 	c.compileConditions(spec.Conditions)
 
@@ -89,6 +92,9 @@ func withDefaults(limits controller.Limits) controller.Limits {
 		ChainDepth:     cmp.Or(limits.ChainDepth, controller.DefaultChainDepth),
 		ExpressionCost: cmp.Or(limits.ExpressionCost, controller.DefaultExpressionCost),
 		OutputBytes:    cmp.Or(limits.OutputBytes, controller.DefaultOutputBytes),
+		ResponseBytes:  cmp.Or(limits.ResponseBytes, controller.DefaultResponseBytes),
+		HTTPTimeout:    cmp.Or(limits.HTTPTimeout, controller.DefaultHTTPTimeout),
+		CallsPerHost:   cmp.Or(limits.CallsPerHost, controller.DefaultCallsPerHost),
 	}
 }
 

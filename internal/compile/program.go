@@ -14,6 +14,8 @@ import (
 type Program struct {
 	// Resources are in the Blueprint's order, except that each comes after all that it needs.
 	Resources []*Resource
+	// HTTP is nil for a Blueprint with resources.
+	HTTP *HTTP
 	// Inputs are in the Blueprint's order.
 	Inputs []*Input
 	Locals map[string]*expr.Template

@@ -4,11 +4,12 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/crd-registrar/registrar/internal/expr"
+	"github.com/crd-registrar/registrar/internal/status"
 )
 
 const statusPath = "spec.status"
 
-var reservedStatusFields = []string{"checkpoint", "conditions", "observedGeneration"}
+var reservedStatusFields = []string{status.CheckpointField, status.ConditionsField, status.ObservedGenerationField}
 
 func (c *compilation) compileStatus(raw *runtime.RawExtension) {
 	value := decode(raw)
@@ -20,7 +21,11 @@ func (c *compilation) compileStatus(raw *runtime.RawExtension) {
 		c.refuse(statusPath, "must be an object; its fields may be expressions")
 		return
 	}
-	for _, name := range reservedStatusFields {
+	reserved := reservedStatusFields
+	if c.program.HTTP != nil {
+		reserved = append([]string{status.ExternalRefField}, reserved...)
+	}
+	for _, name := range reserved {
 		if _, found := fields[name]; found {
 			c.refuse(expr.FieldPath(statusPath, name), "is reserved: the manager writes it")
 			delete(fields, name)

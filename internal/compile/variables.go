@@ -22,12 +22,18 @@ const (
 	ItemVariable      = "item"
 	IndexVariable     = "index"
 	ChildVariable     = "child"
+
+	ResponseVariable   = "response"
+	HeadersVariable    = "headers"
+	StatusCodeVariable = "statusCode"
 )
 
 var (
 	stringShape    = &expr.Shape{Kind: expr.String}
 	integerShape   = &expr.Shape{Kind: expr.Integer}
 	stringMapShape = &expr.Shape{Kind: expr.Map, Element: stringShape}
+
+	replyVariables = map[string]expr.Value{ResponseVariable: {Shape: anyShape}, HeadersVariable: {Shape: stringMapShape}, StatusCodeVariable: {Shape: integerShape}}
 
 	builtinShape = &expr.Shape{Kind: expr.Object, Fields: map[string]*expr.Shape{
 		"namespace": {Kind: expr.Object, Fields: map[string]*expr.Shape{
@@ -47,7 +53,7 @@ var (
 	}}
 
 	// hiddenAnnotations change with the manager's writes, or hold a copy of the whole object, even of a Secret.
-	hiddenAnnotations = []string{k8s.InventoryAnnotation, k8s.AppliedAnnotation, corev1.LastAppliedConfigAnnotation}
+	hiddenAnnotations = []string{k8s.InventoryAnnotation, k8s.AppliedAnnotation, k8s.ExternalRefAnnotation, corev1.LastAppliedConfigAnnotation}
 )
 
 // rootShape is the shape of a version's objects, as expressions see them.
@@ -64,6 +70,7 @@ func rootShape(version *apiextensionsv1.CustomResourceDefinitionVersion) *expr.S
 
 func (c *compilation) scope() expr.Scope {
 	const inForEach = " is available only in the template and readyWhen of a resource with forEach"
+	const afterCall = " is available only with http, in what is evaluated after a call: not in locals, inputs, headers, body, create, probe or find.path"
 	return expr.Scope{
 		Variables:   c.variables,
 		Directories: c.directories,
@@ -72,6 +79,10 @@ func (c *compilation) scope() expr.Scope {
 			IndexVariable:   IndexVariable + inForEach,
 			ChildVariable:   "child is available only in readyWhen",
 			BuiltinVariable: "builtin.namespace is not available, since the kind is cluster-scoped",
+
+			ResponseVariable:   ResponseVariable + afterCall,
+			HeadersVariable:    HeadersVariable + afterCall,
+			StatusCodeVariable: StatusCodeVariable + afterCall,
 		},
 		CostLimit: c.program.Limits.ExpressionCost,
 	}

@@ -3,6 +3,7 @@ package engine
 import (
 	"slices"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 
 	v1 "github.com/crd-registrar/registrar/api/v1"
@@ -22,6 +23,9 @@ type Binding struct {
 	// StateAnnotation keeps checkpoints in this annotation and not in status, for a driver whose state grants no
 	// right. Such a driver makes a checkpoint before every effect, so the finalizers can share that patch.
 	StateAnnotation string
+	// Mirror, if set, says what a checkpoint shows of itself: status.externalRef, which is written with it, and
+	// annotations, which follow.
+	Mirror func(object *unstructured.Unstructured, state string) (externalRef string, annotations map[string]string)
 	// Forget, if set, hears of each object that is gone.
 	Forget func(types.NamespacedName)
 }
@@ -29,7 +33,15 @@ type Binding struct {
 // Bind replaces the kind's driver and has every object looked at again.
 func (k *Kind) Bind(binding Binding) {
 	k.binding.Store(&binding)
-	k.Resync(func(*Object) bool { return true })
+	k.ResyncAll()
+}
+
+// ResyncAll has every object looked at again.
+func (k *Kind) ResyncAll() { k.Resync(func(*Object) bool { return true }) }
+
+// Wake has the resource controller call the driver for one object.
+func (k *Kind) Wake(key types.NamespacedName) {
+	k.Enqueue(key, func(c *Controller) bool { return c.Name == ResourceController })
 }
 
 // Binding returns the kind's driver.

@@ -5,28 +5,38 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/crd-registrar/registrar/internal/status"
 )
 
 const checkpointPath = "/status/" + status.CheckpointField
 
-// State returns the driver's state from status, unless it was stored for another object.
-func (p *Pass) State() string {
-	stored, _ := status.Of(p.Object.Unstructured)[status.CheckpointField].(string)
-	if state, ours := strings.CutPrefix(stored, p.statePrefix()); ours && p.snapshot.status.HoldsCheckpoint() {
+// StateOf returns the driver's state from an object's status, unless it was stored for another object.
+func StateOf(object *unstructured.Unstructured) string {
+	stored, _ := status.Of(object)[status.CheckpointField].(string)
+	if state, ours := strings.CutPrefix(stored, statePrefix(object)); ours {
 		return state
 	}
 	return ""
 }
 
-// SetState stores the driver's state in status. Losing it could leak what the driver has just made, so neither an
-// edit of the object nor the end of the kind fails it.
-func (p *Pass) SetState(ctx context.Context, state string) error {
+// State is StateOf where only a manager can have written it.
+func (p *Pass) State() string {
+	if !p.snapshot.status.HoldsCheckpoint() {
+		return ""
+	}
+	return StateOf(p.Object.Unstructured)
+}
+
+// SetState stores the driver's state in status, with more fields, of which a nil one is removed. Losing the state
+// could leak what the driver has just made, so neither an edit of the object nor the end of the kind fails it.
+func (p *Pass) SetState(ctx context.Context, state string, beside map[string]*string) error {
 	if !p.snapshot.status.HoldsCheckpoint() {
 		return fmt.Errorf("the driver's checkpoint has no place: give the CRD the status subresource and the string field status.%s", status.CheckpointField)
 	}
@@ -34,7 +44,9 @@ func (p *Pass) SetState(ctx context.Context, state string) error {
 	if known == state {
 		return nil
 	}
-	patch, err := json.Marshal(map[string]string{status.CheckpointField: p.statePrefix() + state})
+	fields := map[string]*string{status.CheckpointField: new(statePrefix(p.Object) + state)}
+	maps.Copy(fields, beside)
+	patch, err := json.Marshal(fields)
 	if err != nil {
 		return err
 	}
@@ -54,7 +66,7 @@ func (p *Pass) SetState(ctx context.Context, state string) error {
 // StateLost reports whether the object had a checkpoint for which the schema no longer has room.
 func (p *Pass) StateLost() bool { return slices.Contains(p.Object.pruned, checkpointPath) }
 
-func (p *Pass) statePrefix() string { return string(p.Object.GetUID()) + ":" }
+func statePrefix(object metav1.Object) string { return string(object.GetUID()) + ":" }
 
 // refresh reads the object live. The rest of the pass has not seen the change, so its report is refused.
 func (p *Pass) refresh(ctx context.Context) error {

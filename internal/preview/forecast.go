@@ -107,6 +107,8 @@ func (s subject) verdict(object *unstructured.Unstructured, namespace metav1.Obj
 		return mode.Paused, ending, nil
 	case mode.Observed:
 		return "it is only observed, so nothing would be changed", ending, nil
+	case k.next.Spec.HTTP != nil:
+		return "what would change in its REST API is not foreseen, since that is not called; render prints its request", ending, nil
 	case s.wanted != nil:
 		return "", children.Lives, nil
 	}

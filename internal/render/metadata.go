@@ -17,7 +17,7 @@ import (
 const maxNameLength = 1024
 
 // managerMarks are the manager's to set. They are dropped, not refused, since copying self's labels brings them.
-var managerMarks = []string{k8s.OwnerLabel, k8s.AbandonedLabel, k8s.AppliedAnnotation, k8s.InventoryAnnotation}
+var managerMarks = []string{k8s.OwnerLabel, k8s.AbandonedLabel, k8s.AppliedAnnotation, k8s.InventoryAnnotation, k8s.ExternalRefAnnotation}
 
 func (r *run) finishMetadata(path string, child *Child, place placement) error {
 	metadata, _ := child.Object.Object["metadata"].(map[string]any) // The compiler has seen to that.

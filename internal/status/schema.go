@@ -21,6 +21,9 @@ const (
 	CheckpointField         = "checkpoint"
 )
 
+// ExternalRefField shows the URL of an object's REST resource.
+const ExternalRefField = "externalRef"
+
 // maxMessage bounds a condition's message well below the usual schema's 32,768, to keep objects readable.
 const maxMessage = 4096
 

@@ -21,12 +21,18 @@ const (
 	DefaultChainDepth       = 10
 	DefaultExpressionCost   = 1_000_000
 	DefaultOutputBytes      = 8 << 20
+	DefaultResponseBytes    = 8 << 20
+	DefaultHTTPTimeout      = 30 * time.Second
+	DefaultCallsPerHost     = 8
 )
 
 // Deps says which kinds and objects a registrar serves, and with what means. Nil means the defaults.
 type Deps struct {
-	// Profile selects the names of the label and the finalizers. Add accepts only the default.
+	// Profile selects the label, the finalizers and how the detector finds managers.
 	Profile k8s.Profile
+	// DedicatedManagerNamespaces has the detector of k8s.ProfileConfigConnector look for a namespace's manager where
+	// its ConfigConnectorContext says, and not only in cnrm-system.
+	DedicatedManagerNamespaces bool
 	// Namespaces limits the registrar to the objects in these namespaces, and so to namespaced kinds. Empty means all.
 	Namespaces []string
 	// CRDSelector narrows the labelled CRDs further.
@@ -61,4 +67,10 @@ type Limits struct {
 	ExpressionCost uint64
 	// OutputBytes is the size of one object's rendered children together.
 	OutputBytes int
+	// ResponseBytes is the size of one reply from a REST API.
+	ResponseBytes int
+	// HTTPTimeout is the time of one call to a REST API.
+	HTTPTimeout time.Duration
+	// CallsPerHost is the number of calls to one host of a REST API that run at once. More objects wait their turn.
+	CallsPerHost int
 }

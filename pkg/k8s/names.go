@@ -4,7 +4,7 @@ package k8s
 // Profile selects the names by which CRDs and their objects are marked. The zero value is registrar.dev.
 type Profile string
 
-// ProfileConfigConnector uses Config Connector's names.
+// ProfileConfigConnector uses Config Connector's names, and leaves the kinds that have no driver to its manager.
 const ProfileConfigConnector Profile = "config-connector"
 
 // ManagedLabel is the label that selects a CRD when its value is "true".
@@ -40,6 +40,8 @@ const (
 	ActuationAnnotation = "registrar.dev/actuation"
 	// AdoptAnnotation, when "true", asks to take over what already exists.
 	AdoptAnnotation = "registrar.dev/adopt"
+	// RetryCreateAnnotation allows, for each new value, one more create where the last has an unknown outcome.
+	RetryCreateAnnotation = "registrar.dev/retry-create"
 	// ReconcileIntervalAnnotation is the mean time between two checks for drift.
 	ReconcileIntervalAnnotation = "registrar.dev/reconcile-interval"
 )
@@ -48,6 +50,8 @@ const (
 const (
 	// InventoryAnnotation, on a managed object, lists the kinds and namespaces of its children.
 	InventoryAnnotation = "registrar.dev/inventory"
+	// ExternalRefAnnotation, on a managed object, mirrors status.externalRef. After a restore it asks for adoption.
+	ExternalRefAnnotation = "registrar.dev/external-ref"
 	// OwnerLabel, on a child, identifies the object that it belongs to.
 	OwnerLabel = "registrar.dev/owner"
 	// AbandonedLabel replaces OwnerLabel on a child that a deletion policy kept.

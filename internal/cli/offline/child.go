@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/go-openapi/jsonpointer"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	metavalidation "k8s.io/apimachinery/pkg/apis/meta/v1/validation"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
@@ -19,16 +20,16 @@ const masked = "***"
 // freelyNamed are the API groups in which a name need not be a DNS name.
 var freelyNamed = []string{"rbac.authorization.k8s.io", "certificates.k8s.io", "apiregistration.k8s.io"}
 
-func mask(child *render.Child) error {
-	for _, path := range child.Sensitive {
+func mask(object *unstructured.Unstructured, sensitive []string) error {
+	for _, path := range sensitive {
 		pointer, err := jsonpointer.New(path)
 		if err != nil {
 			return err
 		}
-		if value, _, err := pointer.Get(child.Object.Object); err != nil || value == nil {
+		if value, _, err := pointer.Get(object.Object); err != nil || value == nil {
 			continue
 		}
-		if _, err := pointer.Set(child.Object.Object, masked); err != nil {
+		if _, err := pointer.Set(object.Object, masked); err != nil {
 			return fmt.Errorf("mask %s: %w", path, err)
 		}
 	}

@@ -17,10 +17,10 @@ import (
 
 // Rendering is what the given objects stand for.
 type Rendering struct {
-	// Objects has the children of each object with a Blueprint, and as they were given the others that none has read.
+	// Objects has the children or the request of each object with a Blueprint, and as they were given the others that none has read.
 	Objects []*unstructured.Unstructured
-	// Owners and Children count the objects with a Blueprint, and their children.
-	Owners, Children int
+	// Owners counts the objects with a Blueprint, and the others what they stand for.
+	Owners, Children, Requests int
 	// Problems also warn of each resource that waits.
 	Problems manifest.Problems
 }
@@ -45,6 +45,9 @@ func (p *Project) Render(ctx context.Context, showSecrets bool, progress func(do
 			continue
 		}
 		r.Owners, r.Children = r.Owners+1, r.Children+len(output.Children)
+		if output.request != nil {
+			r.Requests, children[object] = r.Requests+1, []*unstructured.Unstructured{output.request}
+		}
 		for _, child := range output.Children {
 			ref := apply.RefOf(child.Object)
 			if first := owners[ref]; first == nil {
@@ -82,7 +85,13 @@ type givenObjects struct {
 	read    sets.Set[*Object]
 }
 
-func (g *givenObjects) render(ctx context.Context, object *Object, showSecrets bool) (*render.Output, manifest.Problems) {
+// rendered has a request if the Blueprint has http.
+type rendered struct {
+	*render.Output
+	request *unstructured.Unstructured
+}
+
+func (g *givenObjects) render(ctx context.Context, object *Object, showSecrets bool) (*rendered, manifest.Problems) {
 	blueprint, ref := object.CRD.blueprint, apply.RefOf(object.Stored)
 	watched, problems := object.inVersion(ctx, blueprint.version)
 	if len(problems) > 0 {
@@ -94,12 +103,16 @@ func (g *givenObjects) render(ctx context.Context, object *Object, showSecrets b
 		request.Namespace = g.namespace(ref.Namespace)
 	}
 	output, err := render.Run(ctx, blueprint.program, request)
+	result := &rendered{Output: output}
+	if http := blueprint.program.HTTP; http != nil && err == nil {
+		result.request, err = renderRequest(ctx, output.API(), http, watched, showSecrets)
+	}
 	if problems = Locate(blueprint.Document, err); err == nil {
 		for _, child := range output.Children {
 			problems = append(problems, fieldProblems(blueprint.Document, refusedMetadata(child))...)
 			// Without a Secret among the inputs, a Secret child holds only what the object and the Blueprint show anyway.
 			if cluster.readSecret && !showSecrets {
-				problems = append(problems, Locate(blueprint.Document, mask(child))...)
+				problems = append(problems, Locate(blueprint.Document, mask(child.Object, child.Sensitive))...)
 			}
 		}
 	}
@@ -116,7 +129,7 @@ func (g *givenObjects) render(ctx context.Context, object *Object, showSecrets b
 		}
 		problems = append(problems, object.Document.Warnf("", format, ref, waiting.ID, output.Redact(waiting.Message)))
 	}
-	return output, problems
+	return result, problems
 }
 
 // inVersion returns the object as the manager would read it.

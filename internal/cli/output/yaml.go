@@ -15,7 +15,7 @@ import (
 var (
 	firstKeys = []string{
 		"apiVersion", "kind", "id", "name", "namespace", "metadata", "group", "names", "scope", "served", "storage",
-		"description", "type", "version", "locals", "inputs", "when", "forEach", "spec",
+		"description", "type", "version", "locals", "inputs", "when", "forEach", "spec", "method", "url", "headers",
 	}
 	lastKeys = []string{"properties", "items", "template", "schema", "versions", "status", "conditions"}
 	// The keys of these maps are users' names, which mean nothing to us.

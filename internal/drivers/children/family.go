@@ -44,14 +44,8 @@ func NewFamily(shared Shared, kind *engine.Kind) *Family {
 	f := newFamily(shared.Client, shared.Engine.Namespaces.Get)
 	f.emit = kind.Emit
 	f.held = func(child apply.Ref) bool { return shared.Engine.Holds(child.GroupKind, child.Key()) }
-	resource := func(c *engine.Controller) bool { return c.Name == engine.ResourceController }
-	f.subscription = shared.Watches.Subscribe(apply.Listener{
-		Kind:     kind.GVK.GroupKind(),
-		OnChange: func(owner types.NamespacedName) { kind.Enqueue(owner, resource) },
-		OnGone:   f.bury,
-		OnHealth: func() { kind.Resync(func(*engine.Object) bool { return true }) },
-	})
-	context.AfterFunc(kind.Context(), f.subscription.Close)
+	f.subscription = shared.Watches.Subscribe(kind.Context(),
+		apply.Listener{Kind: kind.GVK.GroupKind(), OnChange: kind.Wake, OnGone: f.bury, OnHealth: kind.ResyncAll})
 	return f
 }
 

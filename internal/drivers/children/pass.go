@@ -2,12 +2,8 @@ package children
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"math"
-	"strings"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -81,24 +77,10 @@ func (p *pass) redact(text string) string {
 	return text
 }
 
-// redactedError has the nature of its cause and a text without Secret values, which servers like to quote.
-type redactedError struct {
-	text  string
-	cause error
-}
-
-func (e redactedError) Error() string { return e.text }
-func (e redactedError) Unwrap() error { return e.cause }
-
 // safe is what every error goes through on its way out of the driver.
 func (p *pass) safe(err error) error {
 	if err == nil {
 		return nil
 	}
-	text := p.redact(err.Error())
-	account := fmt.Sprintf(`User "system:serviceaccount:%s:%s" cannot`, p.owner.Namespace, p.Spec.ServiceAccountName)
-	if apierrors.IsForbidden(err) && strings.Contains(text, account) {
-		return errors.New(text) // A tenant's rights are not the manager's, so they are no matter for the Registration.
-	}
-	return redactedError{text, err}
+	return p.actor.Reword(err, p.redact(err.Error()))
 }

@@ -47,8 +47,12 @@ func (c *controller) sync(ctx context.Context, pass *engine.Pass, binding *engin
 	if errors.Is(out.err, engine.ErrStale) || errors.Is(out.err, engine.ErrRefused) {
 		return out
 	}
-	// This is for a pass that made no checkpoint, as when erased finalizers are all that is amiss.
-	if err := pass.Claim(ctx, nil); err != nil {
+	var annotations map[string]string
+	if binding.Mirror != nil {
+		_, annotations = binding.Mirror(pass.Object.Unstructured, req.State)
+	}
+	// This is also for a pass that made no checkpoint, as when erased finalizers are all that is amiss.
+	if err := pass.Claim(ctx, annotations); err != nil {
 		return fails(k8s.ReasonUpdateFailed, err)
 	}
 	return out
@@ -106,7 +110,16 @@ func reported(result driver.Result, progress string) outcome {
 
 func request(pass *engine.Pass, binding *engine.Binding, readOnly bool) *driver.Request {
 	req := &driver.Request{Object: pass.Object.DeepCopy(), Adopt: policy.Adopts(binding.Adoption, pass.Object), ReadOnly: readOnly}
-	store := pass.SetState
+	store := func(ctx context.Context, state string) error {
+		var beside map[string]*string
+		if binding.Mirror != nil {
+			beside = map[string]*string{status.ExternalRefField: nil}
+			if ref, _ := binding.Mirror(pass.Object.Unstructured, state); ref != "" {
+				beside[status.ExternalRefField] = &ref
+			}
+		}
+		return pass.SetState(ctx, state, beside)
+	}
 	req.State = pass.State()
 	if annotation := binding.StateAnnotation; annotation != "" {
 		req.State = pass.Object.Annotation(annotation)

@@ -1,0 +1,77 @@
+package compile
+
+import (
+	"net/url"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/crd-registrar/registrar/internal/expr"
+)
+
+var (
+	// notInURL must be escaped in literal text too: given one, net/url would encode the path afresh and so turn a
+	// value's %2F into a slash.
+	notInURL   = regexp.MustCompile(`[^A-Za-z0-9\-._~!$&'()*+,;=:@/?%\[\]]`)
+	dotSegment = regexp.MustCompile(`/\.\.?(/|\?|$)`)
+)
+
+// Path is a compiled path of a REST API, with its query.
+type Path struct {
+	// Field is how messages name it.
+	Field string
+	Parts []PathPart
+	// Link says that the one part is a whole URL from a reply.
+	Link bool
+}
+
+// PathPart is escaped literal text or, if Value is set, one value.
+type PathPart struct {
+	Text               string
+	Value              *expr.Template
+	InQuery, FromReply bool
+}
+
+// ReadsReply reports whether the path, which may be nil, needs a reply.
+func (p *Path) ReadsReply() bool {
+	return p != nil && slices.ContainsFunc(p.Parts, func(part PathPart) bool { return part.FromReply })
+}
+
+// path returns nil for empty text.
+func (h httpCompilation) path(with *expr.Compiler, field, text string) *Path {
+	if text == "" {
+		return nil
+	}
+	path := &Path{Field: httpPath + "." + field}
+	pieces := h.enforce(h.keep(with.Compile(path.Field, strings.TrimSpace(text), false)), noPassword, noSecret).Pieces()
+	var outline strings.Builder
+	inQuery := false
+	for _, piece := range pieces {
+		escaped := notInURL.ReplaceAllStringFunc(piece.Text, url.PathEscape)
+		path.Parts = append(path.Parts, PathPart{Text: escaped, Value: piece.Value, InQuery: inQuery, FromReply: ReadsReply(piece.Value)})
+		inQuery = inQuery || strings.Contains(piece.Text, "?")
+		if outline.WriteString(piece.Text); piece.Value != nil {
+			outline.WriteString("x")
+		}
+	}
+	_, badEscape := url.PathUnescape(outline.String())
+	switch literal := outline.String(); {
+	case len(pieces) == 0:
+	case len(pieces) == 1 && path.ReadsReply():
+		path.Link = true
+		h.enforce(pieces[0].Value, func(leaf expr.Leaf) string {
+			if onlyReply(leaf) != "" {
+				return "one expression alone is a URL from the server, and may read only response and headers; to build a path, start it with /"
+			}
+			return ""
+		})
+	case !strings.HasPrefix(literal, "/"):
+		h.refuse(path.Field, "must start with /, and follows baseURL; each ${…} in it is one escaped value")
+	case strings.ContainsFunc(literal, unicode.IsControl), strings.Contains(literal, "#"), badEscape != nil:
+		h.refuse(path.Field, "cannot hold a line break, a # or a bare %%; write %%23 for # and %%25 for %%")
+	case dotSegment.MatchString(literal):
+		h.refuse(path.Field, "cannot hold the segment . or ..; shorten baseURL")
+	}
+	return path
+}

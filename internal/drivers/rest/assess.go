@@ -1,0 +1,185 @@
+package rest
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/crd-registrar/registrar/internal/render"
+	"github.com/crd-registrar/registrar/pkg/driver"
+	"github.com/crd-registrar/registrar/pkg/k8s"
+)
+
+// assess makes no change outside the pass.
+func (p *pass) assess(ctx context.Context) (step, error) {
+	if p.state.Intent != nil {
+		if err := p.settleIntent(ctx); err != nil {
+			return step{}, err
+		}
+	}
+	if p.state.Resource != nil {
+		own, err := p.locate(ctx)
+		if err != nil {
+			return step{}, err
+		}
+		if own != nil {
+			p.state.Intent = nil
+			return p.judge(ctx, own)
+		}
+	}
+	return p.approach(ctx)
+}
+
+// approach is for an object that has no resource: it creates one unless there is one to adopt.
+func (p *pass) approach(ctx context.Context) (step, error) {
+	at, err := p.place(ctx, nil)
+	if err != nil {
+		return step{}, err
+	}
+	mirror := p.mirror()
+	found, err := p.search(ctx, at, mirror)
+	if err == nil && found == nil && mirror != "" {
+		found, err = p.recall(ctx, at, mirror)
+	}
+	switch {
+	case err != nil:
+		return step{}, err
+	case found == nil:
+		return step{act: p.create, result: driver.Result{Message: "the resource does not exist"}}, nil
+	}
+	if err := p.offer(ctx, found, found.at.Ref == mirror); err != nil {
+		return step{}, err
+	}
+	return p.judge(ctx, found)
+}
+
+// search returns the resource that the object describes, whoever has made it, or nil. Of several it takes only the
+// one at preferred. The location's Content says as of when.
+func (p *pass) search(ctx context.Context, at location, preferred string) (*sighting, error) {
+	then := p.asOf(at.Content)
+	if at.Ref != "" && !p.readsList() {
+		found, err := p.fetch(ctx, at)
+		if found != nil && found.redirected && p.http.Find != nil {
+			// A name that a renamed resource has left behind is free.
+			var matches bool
+			if matches, err = then.api.Holds(ctx, p.http.Find.Match, found.Reply); !matches {
+				found = nil
+			}
+		}
+		if found == nil && err == nil {
+			err = p.probe(ctx, at)
+		}
+		return found, err
+	}
+	if at.Find == "" || p.http.Find == nil {
+		return nil, nil
+	}
+
+	matches := map[string]*sighting{}
+	var last *sighting
+	err := p.scan(ctx, at.Find, func(item *render.Reply) (bool, error) {
+		if matched, err := then.api.Holds(ctx, p.http.Find.Match, item); !matched {
+			return false, err
+		}
+		place, err := then.place(ctx, item)
+		last = &sighting{Reply: item, at: place}
+		// An item can slip onto the next page, and so be seen twice.
+		name := p.key(ctx, item)
+		if name == "" {
+			name = canonical(item.Body)
+		}
+		matches[name] = last
+		return len(matches) > 1 && preferred == "", err
+	})
+	if err != nil {
+		return nil, err
+	}
+	for _, match := range matches {
+		if preferred != "" && match.at.Ref == preferred {
+			return p.confirm(ctx, match)
+		}
+	}
+	switch len(matches) {
+	case 0:
+		return nil, p.probe(ctx, at)
+	case 1:
+		return p.confirm(ctx, last)
+	}
+	return nil, conflict("several resources in the list %s match this object; delete all but one, or narrow find.match", at.Find)
+}
+
+// confirm reads an item of a list at its ref, where it may have more fields.
+func (p *pass) confirm(ctx context.Context, item *sighting) (*sighting, error) {
+	if item.at.Ref == "" {
+		_, err := p.api.URL(ctx, p.http.Ref, item.Reply)
+		return nil, conflict("a resource in the list %s matches this object, but its item gives no ref: %v", item.at.Find, err)
+	}
+	if p.readsList() {
+		return item, nil
+	}
+	found, err := p.fetch(ctx, item.at)
+	if found == nil && err == nil {
+		err = fmt.Errorf("a resource in the list %s matches this object, but is absent at %s", item.at.Find, item.at.Ref)
+	}
+	return found, err
+}
+
+// settleIntent finds out what became of a create. Without an error, it has either made the object's resource, and
+// the intent is gone, or may be repeated.
+func (p *pass) settleIntent(ctx context.Context) error {
+	i := p.state.Intent
+	if made := p.made(i.Issue); made != nil && made.resource != nil {
+		p.own(*made.resource)
+		return nil
+	}
+	searchable := i.Base == p.http.BaseURL && (i.Ref != "" && !p.readsList() || i.Find != "" && p.http.Find != nil)
+	if !searchable {
+		if p.asksToRetry() {
+			return nil
+		}
+		return waiting(k8s.ReasonCreateOutcomeUnknown, "%s, and nothing can tell whether it has made a resource: look in the API, and delete what it has made%s",
+			i.story(), p.retryHint())
+	}
+
+	found, err := p.search(ctx, i.location, "")
+	if errors.As(err, new(noListError)) {
+		err = p.probe(ctx, i.location) // The list was there before the create, so its parent has gone since.
+	}
+	switch {
+	case err != nil:
+		return err
+	case found != nil:
+		return p.recover(ctx, found)
+	case p.asksToRetry():
+		return nil
+	case i.Accepted:
+		return waiting(k8s.ReasonCreating, "the API has accepted the resource, but does not show it yet%s", p.retryHint())
+	}
+	if left := i.timeLeft(p.program.Limits.HTTPTimeout); left > 0 {
+		halt := waiting(k8s.ReasonCreating, "%s, and has made nothing so far; the API gets time to finish it", i.story())
+		halt.result.RequeueAfter = left
+		return halt
+	}
+	return nil
+}
+
+// recover takes what a search has found for the work of the standing intent.
+func (p *pass) recover(ctx context.Context, found *sighting) error {
+	i := p.state.Intent
+	if i.Ref == "" || p.readsList() {
+		// A match also depends on inputs and labels, through which an edit could aim it at someone else's resource.
+		then := p.asOf(i.Content)
+		c, err := then.api.Call(ctx, p.http.Create, "", nil)
+		if err != nil {
+			return err
+		}
+		if p.hash(c) != i.Request {
+			return p.offer(ctx, found, false)
+		}
+	}
+	r := resource{location: found.at, Sent: i.Sent, Phase: young, Issue: i.Issue}
+	if i.Ref != "" && !p.readsList() {
+		r.Content = nil
+	}
+	return p.claim(ctx, r, found)
+}

@@ -1,0 +1,176 @@
+package rest
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	"github.com/crd-registrar/registrar/internal/engine"
+	"github.com/crd-registrar/registrar/pkg/driver"
+	"github.com/crd-registrar/registrar/pkg/k8s"
+)
+
+// update sends one. repair says that only the resource has changed.
+func (p *pass) update(ctx context.Context, own *sighting, c comparison, repair bool) error {
+	r := p.state.Resource
+	request, err := p.api.Call(ctx, p.http.Update, r.Ref, own.Reply)
+	if err != nil {
+		return err
+	}
+	before := r.Next
+	if err := p.foreseeMove(ctx, own, c); err != nil {
+		return err
+	}
+	reply, err := p.send(ctx, request)
+	if err != nil {
+		return err
+	}
+	if reply.refused() {
+		r.Next = before
+	}
+	if reply.StatusCode == http.StatusConflict {
+		return conflict("%v", reply.err())
+	}
+	if !reply.succeeded() || errors.Is(reply.flaw, errPage) {
+		return reply.err()
+	}
+	p.updated = true
+	// The server may have made another name of the one that it was given.
+	if at, err := p.place(ctx, &reply.Reply); err == nil && p.http.Ref.ReadsReply() && at.Ref != "" && at.Ref != r.Ref &&
+		reply.StatusCode != http.StatusAccepted && !p.wanted.readdressed(r.Sent) {
+		r.Next = &at
+	}
+	if repair {
+		p.kind.Emit(ctx, p.req.Object, engine.Event{Type: corev1.EventTypeWarning, Reason: k8s.ReasonDriftRepaired, Message: p.redact(c.describe(r.Ref))})
+	}
+	return nil
+}
+
+// foreseeMove records where an update that renames the resource will put it, so that a crash cannot lose it. A place
+// that is taken is not recorded: the rename will fail, and what is there must not pass for the object's own.
+func (p *pass) foreseeMove(ctx context.Context, own *sighting, c comparison) error {
+	r := p.state.Resource
+	at, err := p.place(ctx, own.Holding(overlay(overlay(own.Body, p.wanted.body), c.update)))
+	if err != nil || at.Ref == "" || at.Ref == r.Ref {
+		return err
+	}
+	if !p.knowsIdentity() {
+		var there *sighting
+		if p.readsList() {
+			there, err = p.search(ctx, at, "")
+		} else {
+			there, err = p.fetch(ctx, at)
+		}
+		if err != nil || there != nil && there.at.Ref != r.Ref {
+			return err
+		}
+	}
+	r.Next = &at
+	return p.save(ctx)
+}
+
+// readdress recomputes the location. If the object now names another resource than its own, it says so.
+func (p *pass) readdress(ctx context.Context, own *sighting) (dispute string, err error) {
+	r := p.state.Resource
+	at, err := p.place(ctx, own.Reply)
+	if err != nil {
+		return "", err
+	}
+	changed := p.wanted.readdressed(r.Sent)
+	switch {
+	case at.Ref != "" && at.Ref != r.Ref && (changed || p.updated || own.redirected || r.Sent.Layout != p.wanted.Layout):
+		same, err := p.isAlso(ctx, at, own)
+		if err != nil {
+			return "", err
+		}
+		if same != nil {
+			r.Ref = same.at.Ref
+		} else if changed {
+			return fmt.Sprintf("this object now names %s, and %s cannot be moved there", at.Ref, r.Ref), nil
+		}
+	case changed && !own.redirected && p.http.Find != nil && at.Find != r.Find:
+		if item, err := p.listed(ctx, at); err != nil {
+			return "", err
+		} else if item == nil {
+			return fmt.Sprintf("this object now belongs in %s, and %s cannot be moved there", at.Find, r.Ref), nil
+		}
+	}
+	at.Ref = r.Ref
+	r.location, r.Sent.Layout, r.Sent.Address = at, p.wanted.Layout, p.wanted.Address
+	return "", nil
+}
+
+// isAlso returns the object's own resource as it is at another location, or nil if that is not proven to be the same.
+func (p *pass) isAlso(ctx context.Context, at location, own *sighting) (*sighting, error) {
+	there, err := p.read(ctx, at)
+	if there == nil {
+		return nil, err
+	}
+	same := there.at.Ref == own.at.Ref || strings.EqualFold(at.Ref, own.at.Ref) && own.Body != nil && canonical(there.Body) == canonical(own.Body)
+	if same, err = p.isOurs(ctx, there, same); same && p.readsList() {
+		same, err = p.api.Holds(ctx, p.http.Find.Match, there.Reply)
+	}
+	if !same {
+		return nil, err
+	}
+	return there, nil
+}
+
+// replacement is the step for a change that no update can make.
+func (p *pass) replacement(own *sighting, why string) step {
+	if !p.http.Source.Recreate {
+		return refusal(why, "change it back, or delete this object and create it again")
+	}
+	return p.recreation(own, why)
+}
+
+func (p *pass) recreation(own *sighting, why string) step {
+	if p.req.Keep {
+		return refusal(why, "the deletion policy forbids deleting the resource to create it again")
+	}
+	return step{result: driver.Result{Message: why}, act: func(ctx context.Context) error {
+		// A resource that could not be created again is better kept.
+		if _, err := p.api.Call(ctx, p.http.Create, "", nil); err != nil {
+			return err
+		}
+		if err := p.checkVacancy(ctx, own); err != nil {
+			return err
+		}
+		gone, err := p.remove(ctx, own)
+		if err != nil {
+			return err
+		}
+		if !gone {
+			return p.lacking(k8s.ReasonUpdating, "%s is being deleted, and will then be created again", own.at.Ref)
+		}
+		p.state.Resource = nil
+		return nil
+	}}
+}
+
+// checkVacancy refuses to replace the resource by one whose place is taken.
+func (p *pass) checkVacancy(ctx context.Context, own *sighting) error {
+	at, err := p.place(ctx, nil)
+	if err != nil {
+		return err
+	}
+	there, err := p.search(ctx, at, own.at.Ref)
+	if err != nil {
+		return err
+	}
+	if there != nil && there.at.Ref != own.at.Ref {
+		return conflict("%s is kept, since what would replace it, %s, already exists", own.at.Ref, there.at.Ref)
+	}
+	return p.checkRoomForSecret(ctx)
+}
+
+func refusal(why, remedy string) step {
+	return step{result: driver.Result{Message: why}, act: func(context.Context) error {
+		return reconcile.TerminalError(errors.New(why + "; " + remedy))
+	}}
+}
