@@ -15,6 +15,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log/zap"
 
 	"github.com/crd-registrar/registrar/internal/engine"
+	"github.com/crd-registrar/registrar/internal/profile"
 	"github.com/crd-registrar/registrar/pkg/controller"
 )
 
@@ -34,6 +35,7 @@ type Options struct {
 	MetricsAddress string
 	MetricsSecure  bool
 	ProbeAddress   string
+	ReadyAlias     string // a second path for /readyz
 	PprofAddress   string
 	LeaderElect    bool
 	Controllers    []string
@@ -69,6 +71,12 @@ func Parse(args []string, out io.Writer) (*Options, error) {
 	flags.IntVar(&limits.ChainDepth, "max-chain-depth", controller.DefaultChainDepth, "Limit on chains of managed objects that make managed objects.")
 	flags.Uint64Var(&limits.ExpressionCost, "max-expression-cost", controller.DefaultExpressionCost, "Limit on the CEL cost of one expression.")
 	flags.IntVar(&limits.OutputBytes, "max-output-bytes", controller.DefaultOutputBytes, "Limit on the size of one object's children together.")
+	flags.IntVar(&limits.ResponseBytes, "max-response-bytes", controller.DefaultResponseBytes, "Limit on the size of one reply from a REST API.")
+	flags.IntVar(&limits.CallsPerHost, "max-calls-per-host", controller.DefaultCallsPerHost, "Limit on the calls to one host of a REST API that run at once.")
+	flags.DurationVar(&limits.HTTPTimeout, "http-timeout", controller.DefaultHTTPTimeout, "Limit on the time of one call to a REST API.")
+	flags.StringVar((*string)(&o.Deps.Profile), "profile", "",
+		"config-connector uses Config Connector's names, and moves the probes to "+configConnectorProbeAddress+", to stand in for its defender and detector.")
+	configConnector := addConfigConnectorFlags(flags)
 	zapFlags := flag.NewFlagSet("", flag.ContinueOnError)
 	o.Zap.StacktraceLevel = zapcore.DPanicLevel // An object's failure is no fault in the code.
 	o.Zap.BindFlags(zapFlags)
@@ -79,6 +87,12 @@ func Parse(args []string, out io.Writer) (*Options, error) {
 	}
 	if flags.NArg() > 0 {
 		return nil, fmt.Errorf("unexpected argument %q; a switch takes its value after =, as in --install-crds=false", flags.Arg(0))
+	}
+	if err := profile.Check(o.Deps.Profile); err != nil {
+		return nil, fmt.Errorf("--profile: %w", err)
+	}
+	if err := configConnector.apply(&o, flags); err != nil {
+		return nil, err
 	}
 	o.Deps.SkipInstall = !*install
 	var err error
@@ -121,6 +135,9 @@ func (o *Options) validate() error {
 		{"max-chain-depth", limits.ChainDepth > 0},
 		{"max-expression-cost", limits.ExpressionCost > 0},
 		{"max-output-bytes", limits.OutputBytes > 0},
+		{"max-response-bytes", limits.ResponseBytes > 0},
+		{"max-calls-per-host", limits.CallsPerHost > 0},
+		{"http-timeout", limits.HTTPTimeout > 0},
 	} {
 		if !number.positive {
 			return fmt.Errorf("--%s must be greater than zero", number.flag)

@@ -19,6 +19,11 @@ func TestBadFlagsAreNamed(t *testing.T) {
 		"--workers=0":            "--workers must be greater than zero",
 		"--resync-period=10":     "--resync-period",
 		"--install-crds false":   "--install-crds=false",
+		"--profile=kcc":          `"kcc" is not supported; there is only config-connector`,
+		"--enable-pprof":         "--enable-pprof needs --profile=config-connector",
+
+		"--profile=config-connector --manager-namespace-isolation=own": "shared or dedicated",
+		"--profile=config-connector --pprof-port=65536":                "--pprof-port",
 	} {
 		if _, err := Parse(strings.Fields(args), io.Discard); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %q", args, err, want)
@@ -37,9 +42,29 @@ func TestTheSameSelectionElectsTogether(t *testing.T) {
 	if id("--namespaces=a,b", "--workers=3") != id("--namespaces", "b, a,", "--namespaces=a") {
 		t.Error("the order of a list, or a flag that selects nothing, changes the election")
 	}
-	distinct := []string{id(), id("--namespaces=a"), id("--crd-selector=a"), id("--controllers=resource")}
-	if slices.Sort(distinct); len(slices.Compact(distinct)) != 4 {
+	distinct := []string{id(), id("--namespaces=a"), id("--crd-selector=a"), id("--controllers=resource"), id("--profile=config-connector")}
+	if slices.Sort(distinct); len(slices.Compact(distinct)) != 5 {
 		t.Errorf("different selections share an election: %q", distinct)
+	}
+}
+
+func TestTheProfileListensWhereConfigConnectorDoes(t *testing.T) {
+	const profile = "--profile=config-connector "
+	for args, want := range map[string][2]string{
+		"":                            {":8081", ""},
+		profile + "--pprof-port=7000": {":23232", ""},
+		profile + "--enable-pprof":    {":23232", ":6060"},
+		profile + "--enable-pprof --pprof-port=7000 --health-probe-bind-address=[::1]:80": {"[::1]:80", "[::1]:7000"},
+		profile + "--enable-pprof --health-probe-bind-address=0":                          {"0", ":6060"},
+		profile + "--enable-pprof --pprof-bind-address=localhost:1":                       {":23232", "localhost:1"},
+	} {
+		o, err := Parse(strings.Fields(args), io.Discard)
+		if err != nil {
+			t.Fatalf("%s: %v", args, err)
+		}
+		if got := [2]string{o.ProbeAddress, o.PprofAddress}; got != want {
+			t.Errorf("%s: got %q for the probes and pprof, want %q", args, got, want)
+		}
 	}
 }
 

@@ -10,7 +10,6 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/klog/v2"
 	"sigs.k8s.io/controller-runtime/pkg/client/config"
-	"sigs.k8s.io/controller-runtime/pkg/healthz"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/log/zap"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
@@ -18,6 +17,7 @@ import (
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 
 	"github.com/crd-registrar/registrar/internal/engine"
+	"github.com/crd-registrar/registrar/internal/profile"
 	"github.com/crd-registrar/registrar/pkg/registration"
 )
 
@@ -39,7 +39,6 @@ func Run(ctx context.Context, o *Options) error {
 	}
 	mgr, err := manager.New(cluster, manager.Options{
 		Metrics:                       metrics,
-		HealthProbeBindAddress:        o.ProbeAddress,
 		PprofBindAddress:              o.PprofAddress,
 		LeaderElection:                o.LeaderElect,
 		LeaderElectionID:              o.electionID(),
@@ -49,7 +48,7 @@ func Run(ctx context.Context, o *Options) error {
 	if err != nil {
 		return err
 	}
-	if err := mgr.AddHealthzCheck("ping", healthz.Ping); err != nil {
+	if mgr, err = withProbes(mgr, o.ProbeAddress, o.ReadyAlias); err != nil {
 		return err
 	}
 	if err := registration.Add(mgr, &o.Deps, o.factories()...); err != nil {
@@ -82,5 +81,5 @@ func (o *Options) factories() []registration.Factory {
 // electionID differs between managers that select differently, so that a lone defender does not wait for the others.
 func (o *Options) electionID() string {
 	sum := sha256.Sum256(fmt.Appendf(nil, "%q %q %q", o.Controllers, o.Deps.Namespaces, o.Deps.CRDSelector))
-	return fmt.Sprintf("registrar-leader-%x", sum[:6])
+	return fmt.Sprintf("%sleader-%x", profile.LeasePrefix(o.Deps.Profile), sum[:6])
 }

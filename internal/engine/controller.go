@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
+	v1 "github.com/crd-registrar/registrar/api/v1"
 	"github.com/crd-registrar/registrar/internal/queue"
 	"github.com/crd-registrar/registrar/internal/watch"
 )
@@ -45,6 +46,8 @@ type Controller struct {
 	Guard bool
 	// Serves says that it looks after the objects without a driver.
 	Serves bool
+	// NeedsDriver keeps it idle while the kind has no driver.
+	NeedsDriver bool
 	// Wants judges a change that the controller did not make itself. before is nil for a new object and on a resync;
 	// after is nil for an object that is gone.
 	Wants func(before, after *Object) Interest
@@ -111,6 +114,22 @@ func (k *Kind) Resync(matches func(*Object) bool) {
 	}
 }
 
+// Offer is Resync for the controllers of one name, in every kind.
+func (e *Engine) Offer(name string, matches func(*Object) bool) {
+	for _, k := range e.allKinds() {
+		for _, c := range *k.controllers.Load() {
+			if c.Name != name {
+				continue
+			}
+			for _, object := range k.objects.List() {
+				if matches(object) && k.interest(c, nil, object) != Ignore {
+					k.lane.Add(task{c, watch.Key(object)}, queue.Routine)
+				}
+			}
+		}
+	}
+}
+
 func (k *Kind) changed(before, after *Object, origin watch.Origin) {
 	if origin == watch.Altered {
 		k.doubt()
@@ -173,7 +192,10 @@ func (k *Kind) interest(c *Controller, before, after *Object) Interest {
 
 func (k *Kind) work(t task) queue.Outcome {
 	c := t.controller
-	if !slices.Contains(*k.controllers.Load(), c) {
+	if !slices.Contains(*k.controllers.Load(), c) || c.NeedsDriver && k.Binding().Name == "" {
+		if k.notes.setProblem(t, v1.Problem{}) {
+			k.WakeSoon()
+		}
 		return queue.Outcome{}
 	}
 	if hindrance, _ := k.hindrance.Load().(string); hindrance != "" && !c.Guard {

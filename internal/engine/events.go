@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	typedcorev1 "k8s.io/client-go/kubernetes/typed/core/v1"
 
+	"github.com/crd-registrar/registrar/internal/profile"
 	"github.com/crd-registrar/registrar/internal/status"
 	"github.com/crd-registrar/registrar/pkg/k8s"
 )
@@ -106,6 +107,9 @@ func (k *Kind) excuse(key types.NamespacedName, hindrance string) {
 	object := k.Get(key)
 	if object == nil || !object.Deleting() || !object.HasFinalizer(k.Profile.Finalizer()) || hindrance == Starting {
 		return
+	}
+	if profile.Of(k.Profile).Guest && k.Binding().Name == "" {
+		return // The deletion is another manager's, and does not wait for this one.
 	}
 	message := fmt.Sprintf("the deletion waits: %s; to give up, remove the finalizer %s", hindrance, k.Profile.Finalizer())
 	(&Pass{Key: key, Object: object, kind: k}).announce(k.ctx, topicRefusal, Event{Type: corev1.EventTypeWarning, Reason: k8s.ReasonDeleteFailed, Message: message})

@@ -60,6 +60,9 @@ func (o *Object) SameContent(other *Object) bool {
 	return reflect.DeepEqual(content(o), content(other))
 }
 
+// OurReady reports whether a manager of ours, in any process, was the last to write the Ready condition.
+func (o *Object) OurReady() bool { return o.ourReady }
+
 // ForeignReady reports whether the object has a Ready condition that another controller maintains.
 func (o *Object) ForeignReady(profile k8s.Profile) bool {
 	// Whoever last wrote to an atomic list of conditions owns them all, so ownership alone would disown too much.

@@ -80,6 +80,11 @@ func (p *Pass) Claim(ctx context.Context, annotations map[string]string) error {
 
 // Release removes finalizers.
 func (p *Pass) Release(ctx context.Context, finalizers ...string) error {
+	return p.ReleaseMarked(ctx, nil, finalizers...)
+}
+
+// ReleaseMarked also sets annotations, in the same patch.
+func (p *Pass) ReleaseMarked(ctx context.Context, annotations map[string]string, finalizers ...string) error {
 	if !p.Object.HasFinalizer(finalizers...) {
 		return nil
 	}
@@ -87,7 +92,7 @@ func (p *Pass) Release(ctx context.Context, finalizers ...string) error {
 		return ErrStale
 	}
 	kept := slices.DeleteFunc(p.Object.GetFinalizers(), func(held string) bool { return slices.Contains(finalizers, held) })
-	return p.patch(ctx, "remove finalizers", objectPatch{Metadata: metadataPatch{Finalizers: &kept}})
+	return p.patch(ctx, "remove finalizers", objectPatch{Metadata: metadataPatch{Finalizers: &kept, Annotations: annotations}})
 }
 
 // fenced reports whether the kind has stopped or its schema has changed since the pass began.

@@ -3,12 +3,14 @@ package policy
 
 import (
 	"fmt"
+	"strconv"
 	"strings"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	v1 "github.com/crd-registrar/registrar/api/v1"
+	"github.com/crd-registrar/registrar/internal/profile"
 	"github.com/crd-registrar/registrar/pkg/k8s"
 )
 
@@ -59,9 +61,9 @@ func ActuationOf(object, namespace metav1.Object) (Actuation, error) {
 }
 
 // Abandons lets abandon win over everything, even over a value that it does not know.
-func Abandons(profile k8s.Profile, object, namespace metav1.Object) (bool, error) {
+func Abandons(p k8s.Profile, object, namespace metav1.Object) (bool, error) {
 	var err error
-	annotation := profile.DeletionPolicyAnnotation()
+	annotation := p.DeletionPolicyAnnotation()
 	for _, s := range settings(annotation, object, namespace) {
 		switch policy := v1.DeletionPolicy(s.value); {
 		case policy.Is(v1.DeletionPolicyAbandon):
@@ -74,8 +76,8 @@ func Abandons(profile k8s.Profile, object, namespace metav1.Object) (bool, error
 }
 
 // Keeps reports whether nothing may be deleted for a live object, because its policy is abandon or is not understood.
-func Keeps(profile k8s.Profile, object, namespace metav1.Object) bool {
-	abandon, err := Abandons(profile, object, namespace)
+func Keeps(p k8s.Profile, object, namespace metav1.Object) bool {
+	abandon, err := Abandons(p, object, namespace)
 	return abandon || err != nil
 }
 
@@ -85,17 +87,26 @@ func Adopts(adoption v1.Adoption, object metav1.Object) bool {
 }
 
 // ReconcileInterval returns zero for never, and a complaint about a value that it cannot use.
-func ReconcileInterval(object metav1.Object, fallback time.Duration) (interval time.Duration, complaint string) {
-	text := object.GetAnnotations()[k8s.ReconcileIntervalAnnotation]
+func ReconcileInterval(p k8s.Profile, object metav1.Object, fallback time.Duration) (interval time.Duration, complaint string) {
+	annotation, form, parse := k8s.ReconcileIntervalAnnotation, "duration such as 5m", time.ParseDuration
+	if inSeconds := profile.Of(p).SecondsAnnotation; object.GetAnnotations()[inSeconds] != "" {
+		annotation, form, parse = inSeconds, "number of seconds such as 300", parseSeconds
+	}
+	text := object.GetAnnotations()[annotation]
 	if text == "" {
 		return fallback, ""
 	}
-	interval, err := time.ParseDuration(text)
+	interval, err := parse(text)
 	switch {
 	case err != nil || interval < 0:
-		return fallback, fmt.Sprintf("%s is %q, which is no duration such as 5m, so %s is used", k8s.ReconcileIntervalAnnotation, text, fallback)
+		return fallback, fmt.Sprintf("%s is %q, which is no %s, so %s is used", annotation, text, form, fallback)
 	case interval == 0:
 		return 0, ""
 	}
 	return min(max(interval, minInterval), maxInterval), ""
+}
+
+func parseSeconds(text string) (time.Duration, error) {
+	seconds, err := strconv.ParseInt(text, 10, 32)
+	return time.Duration(seconds) * time.Second, err
 }

@@ -23,7 +23,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
 	v1 "github.com/crd-registrar/registrar/api/v1"
+	"github.com/crd-registrar/registrar/internal/profile"
 	"github.com/crd-registrar/registrar/pkg/controller"
+	"github.com/crd-registrar/registrar/pkg/k8s"
 )
 
 // registered holds the managers that have a registrar, until they stop.
@@ -74,8 +76,11 @@ func withDefaults(given *controller.Deps) (controller.Deps, error) {
 	if _, selectable := deps.CRDSelector.Requirements(); !selectable {
 		return deps, errors.New("the CRD selector can match nothing")
 	}
-	if deps.Profile != "" {
-		return deps, fmt.Errorf("the profile %q is not supported", deps.Profile)
+	if err := profile.Check(deps.Profile); err != nil {
+		return deps, err
+	}
+	if deps.DedicatedManagerNamespaces && deps.Profile != k8s.ProfileConfigConnector {
+		return deps, fmt.Errorf("dedicated manager namespaces need the profile %s", k8s.ProfileConfigConnector)
 	}
 	if deps.Workers < 0 || deps.ReconcileTimeout < 0 {
 		return deps, errors.New("the number of workers and the reconcile timeout cannot be negative")
@@ -97,7 +102,7 @@ func managerName(deps controller.Deps, factories []Factory) string {
 	slices.Sort(names)
 	selection := []string{string(deps.Profile), deps.CRDSelector.String(), strings.Join(deps.Namespaces, ","), strings.Join(names, ",")}
 	sum := sha256.Sum256([]byte(strings.Join(selection, "\n")))
-	return fmt.Sprintf("registrar-%x", sum[:6])
+	return fmt.Sprintf("%s%x", profile.LeasePrefix(deps.Profile), sum[:6])
 }
 
 // factoryName stands in for the names of a factory's controllers, which are known only once it has run.

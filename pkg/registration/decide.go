@@ -11,6 +11,7 @@ import (
 
 	v1 "github.com/crd-registrar/registrar/api/v1"
 	"github.com/crd-registrar/registrar/internal/compile"
+	"github.com/crd-registrar/registrar/internal/profile"
 	"github.com/crd-registrar/registrar/internal/shape"
 	"github.com/crd-registrar/registrar/pkg/controller"
 	"github.com/crd-registrar/registrar/pkg/k8s"
@@ -36,6 +37,7 @@ type facts struct {
 	usual           string // the version to watch unless a Blueprint names one of the alternatives
 	alternatives    []string
 	terminating     bool
+	othersSelect    bool // it has the label of another profile
 	// obstacle is the state and message of a CRD whose kind cannot be watched.
 	obstacle, why string
 }
@@ -51,6 +53,7 @@ func factsOf(crd *apiextensionsv1.CustomResourceDefinition, deps controller.Deps
 		generation:      crd.Generation,
 		usual:           shape.WatchedVersion(crd),
 		terminating:     crd.DeletionTimestamp != nil,
+		othersSelect:    profile.OthersSelect(deps.Profile, crd.Labels),
 	}
 	for _, v := range crd.Spec.Versions {
 		if v.Name != f.usual && compile.CheckVersion(crd, v.Name) == nil {

@@ -10,7 +10,9 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/crd-registrar/registrar/internal/blueprint"
+	"github.com/crd-registrar/registrar/internal/configconnector"
 	"github.com/crd-registrar/registrar/internal/engine"
+	"github.com/crd-registrar/registrar/internal/profile"
 	"github.com/crd-registrar/registrar/pkg/controller"
 	"github.com/crd-registrar/registrar/pkg/controller/deletiondefender"
 	"github.com/crd-registrar/registrar/pkg/controller/resource"
@@ -73,7 +75,9 @@ func (f resourceFactory) register(r *ReconcileRegistration, crd *apiextensionsv1
 	if run == nil {
 		return nil, errOutsideFactory
 	}
-	if err := run.kind.Handle(resource.New(run.kind, r.engine.Namespaces, r.presence, f.ResyncPeriod)); err != nil {
+	resourceController := resource.New(run.kind, r.engine.Namespaces, r.presence, f.ResyncPeriod)
+	resourceController.NeedsDriver = profile.Of(r.deps.Profile).Guest
+	if err := run.kind.Handle(resourceController); err != nil {
 		return nil, err
 	}
 	if driver := f.Drivers[gvk.GroupKind()]; driver != nil {
@@ -101,5 +105,16 @@ func RegisterUnmanagedDetectorController(r *ReconcileRegistration, crd *apiexten
 	if run == nil {
 		return nil, errOutsideFactory
 	}
-	return nil, run.kind.Handle(unmanageddetector.New(run.kind, r.presence))
+	return nil, run.kind.Handle(r.newDetector(run.kind))
+}
+
+// detectors returns the constructor of the profile's detectors.
+func (r *ReconcileRegistration) detectors() func(*engine.Kind) *engine.Controller {
+	if r.deps.Profile == k8s.ProfileConfigConnector {
+		managers := configconnector.NewManagers(r.engine)
+		return func(kind *engine.Kind) *engine.Controller {
+			return configconnector.NewDetector(kind, r.presence, managers)
+		}
+	}
+	return func(kind *engine.Kind) *engine.Controller { return unmanageddetector.New(kind, r.presence) }
 }

@@ -52,7 +52,7 @@ func (v *visit) operate(ctx context.Context) error {
 		return err
 	}
 	v.survey(ctx)
-	if v.mustChoose() && (v.definition != nil || v.blueprint == nil) {
+	if v.mustChoose() && (v.definition != nil || !run.keeper.NeedsCRD(v.blueprint, v.storedStatus().Blueprint)) {
 		if err := run.keeper.Choose(ctx, v.definition, v.blueprint, v.storedStatus().Blueprint); err != nil {
 			return err
 		}
@@ -161,6 +161,9 @@ func (v *visit) problems() []v1.Problem {
 }
 
 func (v *visit) reportMissingCRD(ctx context.Context) error {
+	if v.blueprint == nil || v.yieldsBlueprint() {
+		return nil
+	}
 	return v.reportBlueprint(ctx, metav1.Condition{
 		Status:  metav1.ConditionFalse,
 		Reason:  k8s.ReasonCRDNotFound,

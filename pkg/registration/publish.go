@@ -72,16 +72,20 @@ func (v *visit) publishWith(ctx context.Context, entry *v1.ManagerStatus, revisi
 	wanted := *stored
 	wanted.Blueprint = cmp.Or(revision, stored.Blueprint)
 	wanted.Managers = slices.DeleteFunc(slices.Clone(stored.Managers), func(m v1.ManagerStatus) bool {
-		// A dead manager's entry on an unlabelled CRD says that its namespaces are not released yet.
-		return m.Name == v.presence.Name() || v.crd.standing != unlabelled && !v.alive(m)
+		return m.Name == v.presence.Name() || !v.recordsDebt(m) && !v.alive(m)
 	})
 	if entry != nil {
 		wanted.Managers = append(wanted.Managers, v.settle(*entry))
 		slices.SortFunc(wanted.Managers, func(a, b v1.ManagerStatus) int { return cmp.Compare(a.Name, b.Name) })
 		v.describeSchema(&wanted)
 	}
+	return v.store(ctx, wanted)
+}
+
+// store sums up a status and writes it, unless the Registration has it already.
+func (v *visit) store(ctx context.Context, wanted v1.RegistrationStatus) error {
 	summarize(&wanted)
-	if equality.Semantic.DeepEqual(&wanted, stored) {
+	if equality.Semantic.DeepEqual(&wanted, v.storedStatus()) {
 		return nil
 	}
 

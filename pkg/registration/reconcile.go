@@ -144,6 +144,8 @@ func (v *visit) concerned() bool {
 		return true
 	case v.registration == nil:
 		return v.blueprint != nil
+	case v.foreign():
+		return v.blueprint != nil || !v.othersAlive()
 	}
 	return v.deps.CRDSelector.Empty() || !v.othersAlive()
 }
@@ -176,7 +178,7 @@ func (v *visit) needsDefinition(cached *metav1.PartialObjectMetadata) bool {
 		return v.crd.obstacle == ""
 	}
 	return v.run.stopping || next(&v.run.crd, v.crd, true) != keep || v.run.kind.Doubtful() || v.run.retryDue() ||
-		v.blueprint != nil && v.mustChoose()
+		v.mustChoose() && v.run.keeper.NeedsCRD(v.blueprint, v.storedStatus().Blueprint)
 }
 
 func (v *visit) read(ctx context.Context) error {

@@ -25,6 +25,7 @@ import (
 	"github.com/crd-registrar/registrar/internal/apply"
 	"github.com/crd-registrar/registrar/internal/blueprint"
 	"github.com/crd-registrar/registrar/internal/drivers/children"
+	restdriver "github.com/crd-registrar/registrar/internal/drivers/rest"
 	"github.com/crd-registrar/registrar/internal/engine"
 	"github.com/crd-registrar/registrar/internal/presence"
 	"github.com/crd-registrar/registrar/internal/watch"
@@ -55,6 +56,8 @@ type ReconcileRegistration struct {
 	presence  *presence.Presence
 	keepers   blueprint.Shared
 	queue     workqueue.TypedRateLimitingInterface[reconcile.Request]
+
+	newDetector func(*engine.Kind) *engine.Controller
 
 	// CRDs are watched by their metadata alone, so a schema is decoded only when its kind starts or reloads.
 	crds            *watch.Informer[*metav1.PartialObjectMetadata]
@@ -91,6 +94,7 @@ func newReconciler(mgr manager.Manager, deps controller.Deps, factories []Factor
 		return nil, err
 	}
 	r.presence = presence.New(name, deps.SystemNamespace, deps.Namespaces, r.clients.leases)
+	r.newDetector = r.detectors()
 
 	narrower, _ := deps.CRDSelector.Requirements()
 	selected := labels.SelectorFromSet(labels.Set{deps.Profile.ManagedLabel(): "true"}).Add(narrower...)
@@ -131,6 +135,7 @@ func (r *ReconcileRegistration) lead(ctx context.Context, served <-chan struct{}
 	watches := apply.NewWatches(r.engine.Context(), &r.engine.Routines, objects, len(r.deps.Namespaces) > 0)
 	r.keepers = blueprint.Shared{
 		Children: children.Shared{Engine: r.engine, Client: objects, Watches: watches},
+		Hosts:    restdriver.NewHosts(r.engine.Context()),
 		Catalog:  &blueprint.Catalog{Mapper: objects.Mapper, CRDs: r.clients.crds},
 		Survey:   blueprint.NewSurvey(r.engine, objects.Mapper),
 		Present:  r.blueprints.Get,

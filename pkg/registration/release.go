@@ -56,12 +56,12 @@ func (v *visit) mayReleaseEverywhere(ctx context.Context) bool {
 func (v *visit) release(ctx context.Context) error {
 	run := v.run
 	switch {
-	case run == nil && v.crd.obstacle == k8s.ReasonWatchFailed && (v.claimed || v.registration != nil):
+	case run == nil && v.crd.obstacle == k8s.ReasonWatchFailed && v.owesRelease():
 		v.revisit(releasePoll)
 		return v.publish(ctx, &v1.ManagerStatus{State: v.crd.obstacle, Message: "the label is gone, and our finalizers cannot be removed: " + v.crd.why})
 	case run == nil:
 		v.claimed = false
-		return v.deleteRegistration(ctx) // A CRD that was never Established has no objects.
+		return v.vacate(ctx) // Nothing is owed, or the CRD was never Established and has no objects.
 	}
 
 	run.kind.Run("")
@@ -75,11 +75,11 @@ func (v *visit) release(ctx context.Context) error {
 	}
 
 	v.claimed = false
-	if !run.everywhere && slices.ContainsFunc(v.storedStatus().Managers, func(m v1.ManagerStatus) bool { return m.Name != v.presence.Name() }) {
+	if !run.everywhere && slices.ContainsFunc(v.storedStatus().Managers, func(m v1.ManagerStatus) bool { return m.Name != v.presence.Name() && v.sameProfile(m) }) {
 		v.revisit(orphanPoll)
 		return v.publish(ctx, nil) // The other namespaces are for their own managers to release.
 	}
-	if err := v.deleteRegistration(ctx); err != nil {
+	if err := v.vacate(ctx); err != nil {
 		return err
 	}
 	logr.FromContextOrDiscard(ctx).Info("Released kind")

@@ -68,7 +68,7 @@ func (v *visit) setRun(run *run) {
 
 // advance stops, starts or reloads the kind. It is not settled while reconciles drain; their end wakes the name.
 func (v *visit) advance(ctx context.Context) (settled bool, err error) {
-	claimed := v.claimed || v.registration != nil
+	claimed := v.owesRelease()
 	if v.run != nil && (v.run.stopping || next(&v.run.crd, v.crd, claimed) == stop) {
 		v.run.stopping = true
 		v.presence.Withdraw(v.name)

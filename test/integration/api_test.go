@@ -172,6 +172,7 @@ func TestAddRefusesMisuse(t *testing.T) {
 		"at least one factory":        registration.Add(mgr, nil),
 		"not the name of a namespace": registration.Add(mgr, &controller.Deps{Namespaces: []string{"a/b"}}, defender),
 		"not supported":               registration.Add(mgr, &controller.Deps{Profile: "other"}, defender),
+		"need the profile":            registration.Add(mgr, &controller.Deps{DedicatedManagerNamespaces: true}, defender),
 	} {
 		w.must(lacks(fmt.Sprint(err), want))
 	}

@@ -54,49 +54,73 @@ func (w *world) archived(name string) (objects []*unstructured.Unstructured) {
 	}
 }
 
-func TestConfigConnectorsCRDsRegister(t *testing.T) {
-	w := parallel(t)
-	samples := slices.DeleteFunc(w.archived("config-connector-samples.tar.gz"), func(o *unstructured.Unstructured) bool { return o.GetKind() == "Secret" })
+func definedKind(crd *unstructured.Unstructured) schema.GroupKind {
+	return schema.GroupKind{Group: fmt.Sprint(field(crd, "spec/group")), Kind: fmt.Sprint(field(crd, "spec/names/kind"))}
+}
+
+// published returns Config Connector's samples, and the CRDs of their kinds or, with -all-crds, all.
+func (w *world) published() (definitions, samples []*unstructured.Unstructured) {
+	w.Helper()
+	samples = slices.DeleteFunc(w.archived("config-connector-samples.tar.gz"), func(o *unstructured.Unstructured) bool { return o.GetKind() == "Secret" })
 	sampled := sets.Set[schema.GroupKind]{}
 	for _, sample := range samples {
 		sampled.Insert(sample.GroupVersionKind().GroupKind())
 	}
-	plurals := map[schema.GroupKind]string{}
-	var names []string
-	for _, crd := range w.archived("config-connector-crds.tar.gz") {
-		kind := schema.GroupKind{Group: fmt.Sprint(field(crd, "spec/group")), Kind: fmt.Sprint(field(crd, "spec/names/kind"))}
-		if *allCRDs || sampled.Has(kind) {
-			labels := crd.GetLabels()
-			labels[managedLabel], labels[worldLabel] = "true", w.id
-			crd.SetLabels(labels)
-			plurals[kind] = fmt.Sprint(field(crd, "spec/names/plural"))
-			names = append(names, w.create(crds, crd).name)
-		}
+	if len(samples) < 30 {
+		w.Fatalf("only %d samples", len(samples))
 	}
-	var objects []handle
+	unwanted := func(crd *unstructured.Unstructured) bool { return !*allCRDs && !sampled.Has(definedKind(crd)) }
+	return slices.DeleteFunc(w.archived("config-connector-crds.tar.gz"), unwanted), samples
+}
+
+func (w *world) createSamples(definitions, samples []*unstructured.Unstructured) (objects []handle) {
+	w.Helper()
+	plurals := map[schema.GroupKind]string{}
+	for _, crd := range definitions {
+		plurals[definedKind(crd)] = fmt.Sprint(field(crd, "spec/names/plural"))
+	}
 	for i, sample := range samples {
 		gvk := sample.GroupVersionKind()
 		sample.SetNamespace(w.id)
 		sample.SetName(fmt.Sprint("sample-", i)) // Several have the same name, or a placeholder in it.
 		objects = append(objects, w.create(gvk.GroupVersion().WithResource(plurals[gvk.GroupKind()]), sample))
 	}
-	if len(objects) < 30 {
-		w.Fatalf("only %d samples", len(objects))
+	return objects
+}
+
+// awaitKinds waits until a manager runs so many kinds, and returns what that has cost it.
+func (w *world) awaitKinds(p process, kinds int) string {
+	w.Helper()
+	var page string
+	// Each scrape counts towards the figures, so there are few.
+	w.poll("every kind to run", 500*time.Millisecond, func() (err error) {
+		page, err = w.fetch(http.DefaultClient, "http://"+p.metrics+"/metrics")
+		return errors.Join(err, differs(len(regexp.MustCompile(`(?m)^registrar_kind_running.* 1$`).FindAllString(page, -1)), kinds))
+	})
+	return strings.Join(regexp.MustCompile(`(?m)^(go_goroutines|process_resident_memory_bytes|process_cpu_seconds_total) .*`).FindAllString(page, -1), ", ")
+}
+
+func since(start time.Time) time.Duration { return time.Since(start).Round(100 * time.Millisecond) }
+
+func TestConfigConnectorsCRDsRegister(t *testing.T) {
+	w := parallel(t)
+	definitions, samples := w.published()
+	var names []string
+	for _, crd := range definitions {
+		labels := crd.GetLabels()
+		labels[managedLabel], labels[worldLabel] = "true", w.id
+		crd.SetLabels(labels)
+		names = append(names, w.create(crds, crd).name)
 	}
+	objects := w.createSamples(definitions, samples)
 
 	for _, round := range []string{"start", "restart"} {
 		_, err := managerBinary()
 		w.must(err)
 		started := time.Now()
 		p := w.execute()
-		var page string
-		// Each scrape counts towards the figures, so there are few.
-		w.poll("every kind to run", 500*time.Millisecond, func() (err error) {
-			page, err = w.fetch(http.DefaultClient, "http://"+p.metrics+"/metrics")
-			return errors.Join(err, differs(len(regexp.MustCompile(`(?m)^registrar_kind_running.* 1$`).FindAllString(page, -1)), len(names)))
-		})
-		figures := regexp.MustCompile(`(?m)^(go_goroutines|process_resident_memory_bytes|process_cpu_seconds_total) .*`).FindAllString(page, -1)
-		w.Logf("%s: %d kinds and %d objects in %s; %s", round, len(names), len(objects), time.Since(started).Round(100*time.Millisecond), strings.Join(figures, ", "))
+		figures := w.awaitKinds(p, len(names))
+		w.Logf("%s: %d kinds and %d objects in %s; %s", round, len(names), len(objects), since(started), figures)
 
 		for _, name := range names {
 			w.at(registrations, "", name).awaitReason("Running")

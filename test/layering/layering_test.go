@@ -37,7 +37,7 @@ var rows = [][]string{
 	{"internal/kro", "internal/preview"},
 	{"pkg/registration"},
 	{"pkg/controller/resource", "pkg/controller/deletiondefender", "pkg/controller/unmanageddetector", "internal/configconnector", "internal/blueprint"},
-	{"internal/drivers/children"},
+	{"internal/drivers/children", "internal/drivers/rest"},
 	{"internal/apply", "internal/presence", "internal/engine", "internal/install"},
 	{"internal/render"},
 	{"internal/compile"},

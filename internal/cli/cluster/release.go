@@ -19,6 +19,8 @@ import (
 
 	v1 "github.com/crd-registrar/registrar/api/v1"
 	"github.com/crd-registrar/registrar/internal/engine"
+	"github.com/crd-registrar/registrar/internal/presence"
+	profiles "github.com/crd-registrar/registrar/internal/profile"
 )
 
 // FieldManager names the command line in managedFields.
@@ -119,6 +121,8 @@ func (c *Client) checkUnserved(ctx context.Context, crds []*crd, systemNamespace
 	if err != nil {
 		return fmt.Errorf("nothing was released, since a manager may be running: %w", err)
 	}
+	// A manager of another profile holds other finalizers, which stay.
+	managers = slices.DeleteFunc(managers, func(m presence.Manager) bool { return profiles.OfManager(m.Lease.Name) != profile })
 	for _, definition := range crds {
 		if leases := leasesServing(managers, definition.Name); len(leases) > 0 {
 			return fmt.Errorf("nothing was released: a live manager serves %s (Lease %s) and would put the finalizers back. "+

@@ -14,6 +14,7 @@ import (
 
 	v1 "github.com/crd-registrar/registrar/api/v1"
 	"github.com/crd-registrar/registrar/internal/presence"
+	profiles "github.com/crd-registrar/registrar/internal/profile"
 	"github.com/crd-registrar/registrar/internal/status"
 	"github.com/crd-registrar/registrar/pkg/k8s"
 )
@@ -134,7 +135,7 @@ func (c *Client) subjects(ctx context.Context, kind string) ([]*subject, error) 
 		s.stored, s.registered = stored, true
 	}
 	for _, definition := range crds {
-		if labelled(definition) || byName[definition.Name] != nil || kind != "" {
+		if labelled(definition, profile) || byName[definition.Name] != nil || kind != "" {
 			named(definition.Name).crd = definition
 		}
 	}
@@ -151,7 +152,17 @@ func (c *Client) subjects(ctx context.Context, kind string) ([]*subject, error) 
 	return []*subject{byName[kind]}, nil
 }
 
-func labelled(definition *crd) bool { return definition.Labels[profile.ManagedLabel()] == "true" }
+func labelled(definition *crd, p k8s.Profile) bool {
+	return definition.Labels[p.ManagedLabel()] == "true"
+}
+
+// guest reports whether the kind is another operator's, beside which managers of ours run under its profile.
+func (s *subject) guest() bool {
+	return s.crd != nil && !labelled(s.crd, profile) && slices.ContainsFunc(s.stored.Managers, func(m v1.ManagerStatus) bool {
+		p := profiles.OfManager(m.Name)
+		return profiles.Of(p).Guest && labelled(s.crd, p)
+	})
+}
 
 // liveLeases also asks the Registration, since a manager does not announce a kind that has no Blueprint.
 func (s *subject) liveLeases(managers []presence.Manager) []string {
@@ -184,11 +195,13 @@ func (s *subject) health(unserved bool) KindStatus {
 		note("there is no CRD of this name")
 	case ready != nil && ready.Status != metav1.ConditionTrue:
 		note(ready.Message)
-	case !labelled(s.crd):
+	case !labelled(s.crd, profile) && !s.guest():
 		note("the CRD lacks the label " + profile.ManagedLabel() + "=true")
+	case unserved && s.guest():
+		note("no manager of Registrar's runs for the kind")
 	case unserved:
 		note("no live manager serves the kind")
-	case s.blueprint == nil && s.stored.Driver == "":
+	case s.blueprint == nil && s.stored.Driver == "" && !s.guest():
 		note("the kind has no Blueprint")
 	}
 	if unserved && health.Registration == k8s.ReasonRunning {

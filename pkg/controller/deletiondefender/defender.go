@@ -11,6 +11,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/crd-registrar/registrar/internal/engine"
+	"github.com/crd-registrar/registrar/internal/profile"
 	"github.com/crd-registrar/registrar/pkg/k8s"
 )
 
@@ -42,7 +43,7 @@ func New(kind *engine.Kind) *engine.Controller {
 			if !uninstalling {
 				return reconcile.Result{}, pass.Release(ctx, own)
 			}
-			if err := pass.Release(ctx, both...); err != nil {
+			if err := pass.ReleaseMarked(ctx, profile.Of(kind.Profile).AbandonMark, both...); err != nil {
 				return reconcile.Result{}, err
 			}
 			pass.Emit(ctx, engine.Event{

@@ -76,7 +76,7 @@ func (c *controller) reconcile(ctx context.Context, pass *engine.Pass) (reconcil
 	if pass.Object == nil || pass.Object.Deleting() && !pass.Object.HasFinalizer(c.kind.Profile.Finalizer()) {
 		return reconcile.Result{}, nil
 	}
-	interval, complaint := policy.ReconcileInterval(pass.Object, c.resyncPeriod)
+	interval, complaint := policy.ReconcileInterval(c.kind.Profile, pass.Object, c.resyncPeriod)
 	var out outcome
 	switch binding := c.kind.Binding(); {
 	case pass.Object.Deleting():
