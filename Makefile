@@ -1,10 +1,20 @@
 # Each target needs only Go, git and make, and fetches the rest itself.
 
 .DEFAULT_GOAL := help
-.PHONY: help build demo test lint generate
+.PHONY: help build demo test vet lint tidy generate
 
-PACKAGES ?= ./...
 TESTFLAGS ?=
+TIDYFLAGS ?=
+
+# The go command stops at a nested go.mod, so each module gets a run of its own. Naming PACKAGES leaves only the root.
+NESTED := $(patsubst %/go.mod,%,$(sort $(shell find examples test -name go.mod -not -path '*/testdata/*')))
+MODULES ?= . $(if $(PACKAGES),,$(NESTED))
+packages = $(or $(PACKAGES),./...)
+
+# in-each runs a command in each of some modules, and fails at the end if it failed in any.
+in-each = @failed=; for module in $(1); do \
+		echo "== $@ $$module"; (cd $$module && $(2)) || failed="$$failed $$module"; \
+	done; [ -z "$$failed" ] || { echo "$@ failed in:$$failed" >&2; exit 1; }
 
 # The race detector needs cgo, which Go turns off where it finds no C compiler.
 RACE = $(if $(filter 1,$(shell go env CGO_ENABLED)),-race)
@@ -19,12 +29,18 @@ demo: build ## Watch a labelled CRD get its controllers on a local API server
 	go build -o bin/demo ./scripts/demo
 	@bin/demo --manager bin/manager --example examples/webapp
 
-test: ## Run all tests; PACKAGES and TESTFLAGS narrow them
+test: ## Run all tests; MODULES, PACKAGES and TESTFLAGS narrow them
 	$(if $(RACE),,@echo "Testing without the race detector, which needs cgo and a C compiler.")
-	go test $(RACE) -timeout 20m $(TESTFLAGS) $(PACKAGES)
+	$(call in-each,$(MODULES),go test $(RACE) -timeout 20m $(TESTFLAGS) $(packages))
+
+vet: ## Run go vet on all code
+	$(call in-each,$(MODULES),go vet $(packages))
 
 lint: bin/golangci-lint ## Run golangci-lint on all code
-	bin/golangci-lint run $(PACKAGES)
+	$(call in-each,$(MODULES),"$(CURDIR)/bin/golangci-lint" run $(packages))
+
+tidy: ## Tidy every go.mod; TIDYFLAGS=-diff only checks
+	$(call in-each,$(MODULES) $(wildcard tools/*),go mod tidy $(TIDYFLAGS))
 
 generate: bin/controller-gen ## Regenerate the DeepCopy methods and config/crds from api/
 	bin/controller-gen object crd paths=./api/... output:crd:dir=config/crds
