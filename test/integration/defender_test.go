@@ -13,6 +13,19 @@ func deleting(object *unstructured.Unstructured) error {
 	return differs(object.GetDeletionTimestamp() != nil, true)
 }
 
+// deafTo keeps a manager's watch on a resource a list that never hears of a change.
+func deafTo(resource string) func(*http.Request) error {
+	return func(r *http.Request) error {
+		if strings.HasSuffix(r.URL.Path, resource) && r.URL.Query().Get("watch") == "true" {
+			if r.URL.Query().Get("sendInitialEvents") == "" {
+				<-r.Context().Done()
+			}
+			return http.ErrNotSupported
+		}
+		return nil
+	}
+}
+
 // findsItsChildren reinstalls a kind, and checks that an object of the same name owns the same children again.
 func (k *kind) findsItsChildren(name string) {
 	k.w.Helper()
@@ -88,16 +101,7 @@ func TestDeletingACRDKeepsEveryChild(t *testing.T) {
 		w := parallel(t)
 		k := w.widgets()
 		k.create("early", "spec: {color: red}") // Once that works, the CRD is Established.
-		// The manager's watch on CRDs stays a list that never hears of the deletion.
-		o := w.start(settings{before: func(r *http.Request) error {
-			if strings.HasSuffix(r.URL.Path, "/customresourcedefinitions") && r.URL.Query().Get("watch") == "true" {
-				if r.URL.Query().Get("sendInitialEvents") == "" {
-					<-r.Context().Done()
-				}
-				return http.ErrNotSupported
-			}
-			return nil
-		}})
+		o := w.start(settings{before: deafTo("/customresourcedefinitions")})
 		k.ready("one")
 		kept := w.childrenUntouched("one")
 

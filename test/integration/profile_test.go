@@ -232,6 +232,23 @@ func TestTheProfilesDetectorYieldsToAManagerThatArrivesDuringItsWrite(t *testing
 	w.equal("Events", widget.events(), "[]")
 }
 
+func TestTheProfilesDetectorDoesNotMarkByItsCacheAlone(t *testing.T) {
+	w := parallel(t)
+	k := w.kccKind("Widget")
+	s := detectorOnly.underProfile()
+	s.before = deafTo("/statefulsets")
+	o := w.start(s)
+	k.unserved("first").awaitReason("Unmanaged")
+
+	w.serveByKCC(w.id)
+	widget := k.create("one", "spec: {color: red}")
+	w.eventually("a live look for its manager", func() error {
+		return lacks(strings.Join(o.sent("/statefulsets"), "\n")+"\n", "scoped-namespace%3D"+w.id+"\n")
+	})
+	o.stop()
+	w.equal("status", widget.get().Object["status"], nil)
+}
+
 func TestDedicatedIsolationFollowsContexts(t *testing.T) {
 	w := parallel(t)
 	contextCRD, err := os.ReadFile(testenv.SharedData(w, "config-connector-context-crd.yaml"))

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -56,6 +57,9 @@ func (w *world) deployAsDocumented(definitions []*unstructured.Unstructured) (ar
 	return append(args, "--kubeconfig", path, "--crd-selector=", "--system-namespace", deployment.GetNamespace())
 }
 
+// exactlyOne finds the first choice in the two ways that Config Connector's rules ask for one of several fields.
+var exactlyOne = regexp.MustCompile(`has\(self\.(\w+)\) (!= has\(self\.|\? 1 : 0)`)
+
 // least returns a value with just what a schema requires.
 func least(node map[string]any) any {
 	if choices, _ := node["enum"].([]any); len(choices) > 0 {
@@ -63,7 +67,7 @@ func least(node map[string]any) any {
 	}
 	switch node["type"] {
 	case "string":
-		return "a"
+		return "aaaa" // It is base64 too.
 	case "integer", "number":
 		return int64(1)
 	case "boolean":
@@ -76,6 +80,12 @@ func least(node map[string]any) any {
 		if branches, _ := node[keyword].([]any); len(branches) > 0 {
 			more, _, _ := unstructured.NestedStringSlice(branches[0].(map[string]any), "required")
 			required = append(required, more...)
+		}
+	}
+	rules, _ := node["x-kubernetes-validations"].([]any)
+	for _, rule := range rules {
+		if choice := exactlyOne.FindStringSubmatch(fmt.Sprint(rule.(map[string]any)["rule"])); choice != nil {
+			required = append(required, choice[1])
 		}
 	}
 	object := map[string]any{}
