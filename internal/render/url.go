@@ -110,14 +110,17 @@ func (a API) Values(ctx context.Context, path *compile.Path, reply *Reply, chose
 // CouldBeRef reports whether some reply would give this URL as the object's ref. A ref that is a link could be
 // anything, so only one that lies directly under the path of create passes.
 func (a API) CouldBeRef(ctx context.Context, candidate string) (bool, error) {
-	const anyValue = `([^/?&#]+)`
+	const anyValue = `([^/?#]+)`
 	path, suffix := a.http.Ref, ""
 	if path.Link {
 		path, suffix = a.http.Create.Path, "/?"+anyValue
 	}
 	pattern := regexp.QuoteMeta(a.http.BaseURL)
 	for _, part := range path.Parts {
-		if part.FromReply {
+		if part.FromReply && part.InQuery {
+			pattern += `([^&#]+)`
+			continue
+		} else if part.FromReply {
 			pattern += anyValue
 			continue
 		}

@@ -96,7 +96,7 @@ func (p *pass) offer(ctx context.Context, found *sighting, mirrored bool) error 
 
 func (p *pass) adopt(ctx context.Context, found *sighting) error {
 	r := resource{location: found.at, Sent: p.wanted.stamps}
-	if r.Sent.WriteOnly != "" {
+	if r.Sent.WriteOnly != "" && !p.req.ReadOnly {
 		r.Sent.Body = "" // Only a write makes sure of what cannot be read.
 	}
 	if err := p.claim(ctx, r, found); err != nil {

@@ -141,6 +141,7 @@ func (p *pass) settleIntent(ctx context.Context) error {
 			i.story(), p.retryHint())
 	}
 
+	left := i.timeLeft(p.program.Limits.HTTPTimeout) // Only a search that starts after it proves anything.
 	found, err := p.search(ctx, i.location, "")
 	if errors.As(err, new(noListError)) {
 		err = p.probe(ctx, i.location) // The list was there before the create, so its parent has gone since.
@@ -154,8 +155,7 @@ func (p *pass) settleIntent(ctx context.Context) error {
 		return nil
 	case i.Accepted:
 		return waiting(k8s.ReasonCreating, "the API has accepted the resource, but does not show it yet%s", p.retryHint())
-	}
-	if left := i.timeLeft(p.program.Limits.HTTPTimeout); left > 0 {
+	case left > 0:
 		halt := waiting(k8s.ReasonCreating, "%s, and has made nothing so far; the API gets time to finish it", i.story())
 		halt.result.RequeueAfter = left
 		return halt
@@ -177,9 +177,5 @@ func (p *pass) recover(ctx context.Context, found *sighting) error {
 			return p.offer(ctx, found, false)
 		}
 	}
-	r := resource{location: found.at, Sent: i.Sent, Phase: young, Issue: i.Issue}
-	if i.Ref != "" && !p.readsList() {
-		r.Content = nil
-	}
-	return p.claim(ctx, r, found)
+	return p.claim(ctx, resource{location: found.at, Sent: i.Sent, Phase: young, Issue: i.Issue}, found)
 }

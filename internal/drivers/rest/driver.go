@@ -13,6 +13,7 @@ import (
 
 	v1 "github.com/crd-registrar/registrar/api/v1"
 	"github.com/crd-registrar/registrar/internal/compile"
+	"github.com/crd-registrar/registrar/internal/engine"
 	"github.com/crd-registrar/registrar/pkg/driver"
 	"github.com/crd-registrar/registrar/pkg/k8s"
 )
@@ -44,8 +45,8 @@ func (d *Driver) Observe(ctx context.Context, req *driver.Request) (driver.Obser
 	if err != nil {
 		return driver.Observation{}, err
 	}
-	if err := p.enter(); err != nil {
-		return driver.Observation{}, err
+	if !p.enter() {
+		return driver.Observation{}, engine.ErrStale // It is retried, and reported to nobody.
 	}
 	defer d.host.leave()
 	if p.next, err = p.start(ctx); err != nil {
@@ -103,8 +104,8 @@ func (d *Driver) Delete(ctx context.Context, req *driver.Request) (driver.Result
 	if err != nil || p.state.isEmpty() {
 		return driver.Result{}, err
 	}
-	if err := p.enter(); err != nil {
-		return driver.Result{}, err
+	if !p.enter() {
+		return driver.Result{Pending: true, Message: "it waits for its turn at " + origin(p.http.BaseURL)}, nil
 	}
 	defer d.host.leave()
 	err = p.destroy(ctx)

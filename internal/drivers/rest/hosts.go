@@ -87,6 +87,7 @@ func (h *host) enter(w waiter) bool {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if h.slots.TryAcquire(1) {
+		delete(h.inLine, w)
 		return true
 	}
 	if !h.inLine[w] {
@@ -102,7 +103,7 @@ func (h *host) leave() {
 	h.mu.Lock()
 	h.slots.Release(1)
 	// An object that is gone would not come, and so would wake nobody after it.
-	served := slices.IndexFunc(h.line, func(w waiter) bool { return w.kind.Context().Err() == nil && w.kind.Get(w.key) != nil }) + 1
+	served := slices.IndexFunc(h.line, func(w waiter) bool { return h.inLine[w] && w.kind.Context().Err() == nil && w.kind.Get(w.key) != nil }) + 1
 	var next waiter
 	if served > 0 {
 		next = h.line[served-1]

@@ -84,13 +84,7 @@ func (d *Driver) newPass(ctx context.Context, req *driver.Request) (*pass, error
 	return p, err
 }
 
-// enter fails like a pass with a stale view, which is retried and reported to nobody.
-func (p *pass) enter() error {
-	if !p.host.enter(waiter{p.kind, p.owner.Key()}) {
-		return fmt.Errorf("%w: it waits for its turn at %s", engine.ErrStale, origin(p.http.BaseURL))
-	}
-	return nil
-}
+func (p *pass) enter() bool { return p.host.enter(waiter{p.kind, p.owner.Key()}) }
 
 func (p *pass) renderRequest() render.Request {
 	return render.Request{Object: p.req.Object, Namespace: p.home, Cluster: p.inputs}

@@ -111,9 +111,9 @@ func parseState(text string) (s state, err error) {
 
 func (s state) isEmpty() bool { return s.Resource == nil && s.Intent == nil }
 
-// String is empty for an object that has left no trace.
+// String is empty for an object that has never had anything.
 func (s state) String() string {
-	if s.isEmpty() && len(s.Secrets) == 0 {
+	if s.HTTP == 0 && s.isEmpty() && len(s.Secrets) == 0 {
 		return ""
 	}
 	s.HTTP = stateVersion
