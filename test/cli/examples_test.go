@@ -20,19 +20,37 @@ import (
 
 const examples = "../../examples"
 
-// TestExamples takes each folder under examples through its story, from check to deletion.
-func TestExamples(t *testing.T) {
-	t.Parallel()
+// runElsewhere has the examples that need a server or a manager of their own, and the package that runs each.
+var runElsewhere = map[string]string{
+	"gitea":            "../gitea",
+	"plain-reconciler": "../examples",
+	"postgres-driver":  "../examples",
+}
+
+func TestEveryExampleIsRun(t *testing.T) {
+	g := NewWithT(t)
 	folders, err := os.ReadDir(examples)
-	NewWithT(t).Expect(err).NotTo(HaveOccurred())
+	g.Expect(err).NotTo(HaveOccurred())
 	var names []string
 	for _, folder := range folders {
 		names = append(names, folder.Name())
 	}
-	NewWithT(t).Expect(names).To(ConsistOf(slices.Collect(maps.Keys(stories))), "each example needs a story")
+	g.Expect(names).To(ConsistOf(slices.AppendSeq(slices.Collect(maps.Keys(stories)), maps.Keys(runElsewhere))),
+		"each example needs a story, or an entry in runElsewhere")
 
+	for name, pkg := range runElsewhere {
+		tests, err := filepath.Glob(filepath.Join(pkg, "*_test.go"))
+		g.Expect(err).NotTo(HaveOccurred())
+		uses := func(test string) bool { return strings.Contains(readFile(t, test), "examples/"+name+`"`) }
+		g.Expect(slices.ContainsFunc(tests, uses)).To(BeTrue(), "no test in %s has the path of examples/%s", pkg, name)
+	}
+}
+
+// TestExamples takes examples through their stories, from check to deletion.
+func TestExamples(t *testing.T) {
+	t.Parallel()
 	run := startOperated(t)
-	for _, name := range names {
+	for _, name := range slices.Sorted(maps.Keys(stories)) {
 		run(name, func(o operated) { testExample(o, name) })
 	}
 }

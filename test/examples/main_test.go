@@ -16,8 +16,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/crd-registrar/registrar/internal/controlplane"
-	_ "github.com/crd-registrar/registrar/pkg/driver/drivertest" // Without these, go test would reuse a result after what the examples link has changed.
-	_ "github.com/crd-registrar/registrar/pkg/registration"
+	_ "github.com/crd-registrar/registrar/pkg/driver/drivertest" // Without it, go test would reuse a result after the suite has changed.
 )
 
 var (

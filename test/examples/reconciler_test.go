@@ -7,7 +7,15 @@ import (
 
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime"
+	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	metrics "sigs.k8s.io/controller-runtime/pkg/metrics/server"
+
+	"github.com/crd-registrar/registrar/pkg/controller"
+	"github.com/crd-registrar/registrar/pkg/registration"
 )
 
 const (
@@ -51,4 +59,27 @@ func TestPlainReconciler(t *testing.T) {
 	u.annotate(sample, lifetime, "1s")
 	u.annotate(mistyped, lifetime, "1s")
 	u.awaitGone(sample, mistyped)
+
+	u.startRegistrar(labels.Set{"example.com/expires": "true"})
+	u.create(`{apiVersion: registrar.dev/v1, kind: Blueprint, metadata: {name: sandboxes.example.com}, spec: {resources: [
+  {id: notes, template: {apiVersion: v1, kind: ConfigMap, metadata: {name: "${self.metadata.name}"}}}]}}`)
+	child := &unstructured.Unstructured{}
+	child.SetGroupVersionKind(corev1.SchemeGroupVersion.WithKind("ConfigMap"))
+	child.SetNamespace(immortal.GetNamespace())
+	child.SetName(immortal.GetName())
+	u.Eventually(u.get).WithArguments(child).Should(Succeed())
+	u.annotate(immortal, lifetime, "1s")
+	u.awaitGone(immortal, child)
+}
+
+// startRegistrar runs what Registrar's own manager does, for some CRDs.
+func (u user) startRegistrar(selector labels.Set) {
+	u.t.Helper()
+	mgr, err := ctrl.NewManager(plane.Config, ctrl.Options{Scheme: runtime.NewScheme(), Metrics: metrics.Options{BindAddress: "0"}})
+	u.Expect(err).NotTo(HaveOccurred())
+	u.Expect(registration.Add(mgr, &controller.Deps{CRDSelector: selector.AsSelector()},
+		registration.RegisterDefaultController(nil), registration.RegisterDeletionDefenderController)).To(Succeed())
+	stopped := make(chan error)
+	go func() { stopped <- mgr.Start(u.t.Context()) }()
+	u.t.Cleanup(func() { u.Expect(<-stopped).To(Succeed()) })
 }

@@ -1,36 +1,26 @@
 package drivertest
 
 import (
-	"fmt"
 	"strconv"
 	"testing"
 )
 
-// maxPoints ends the search in a driver that never stops making checkpoints, and when -run leaves out subtests.
-const maxPoints = 200
-
 // checkCrashes interrupts each kind of work at each point. Then the object either lives on or is deleted at once.
 func (s suite) checkCrashes(t *testing.T) {
-	bothWays := func(name string, prepare func(*object)) {
-		s.atEachPoint(t, name, resume(prepare))
-		s.atEachPoint(t, name+"ThenDelete", giveUp(prepare))
-	}
-	bothWays("Create", func(*object) {})
-	bothWays("CreateAgain", func(o *object) {
+	s.bothWays(t, "Create", asGiven, asGiven)
+	s.bothWays(t, "CreateAgain", asGiven, func(o *object) {
 		o.need("Remove", o.Remove != nil)
 		o.converge()
 		o.disturb("Remove", o.Remove)
 	})
-	for i, edits := 0, 1; i < edits; i++ {
-		bothWays(fmt.Sprint("Edit", i), func(o *object) {
-			edits = len(o.Edits)
-			o.need("Edits", edits > 0)
+	s.forEachEdit(func(s suite, name string, edit func(*object)) {
+		s.bothWays(t, name, edit, func(o *object) {
 			o.converge()
-			o.edit(o.Edits[i])
+			edit(o)
 		})
-	}
+	})
 	// Deleting an object in the middle of an adoption may rightly go either way.
-	s.atEachPoint(t, "Adopt", resume(func(o *object) {
+	s.atEachPoint(t, "Adopt", resume(asGiven, func(o *object) {
 		o.need("Plant", o.Plant != nil)
 		o.disturb("Plant", o.Plant)
 		o.adopt = true
@@ -42,12 +32,20 @@ func (s suite) checkCrashes(t *testing.T) {
 	})
 }
 
+func (s suite) bothWays(t *testing.T, name string, goal, prepare func(*object)) {
+	s.atEachPoint(t, name, resume(goal, prepare))
+	s.atEachPoint(t, name+"ThenDelete", giveUp(prepare))
+}
+
 // atEachPoint gives each point a Subject, until a life has passed without reaching its point.
 func (s suite) atEachPoint(t *testing.T, name string, life func(o *object, point int)) {
 	t.Run(name, func(t *testing.T) {
-		for point, more := 1, true; more && point <= maxPoints; point++ {
-			s.run(t, strconv.Itoa(point), func(c *trial) {
+		for point, more := 1, true; more && point <= maxSubtests; point++ {
+			last := suite(func(t *testing.T) Subject {
 				more = false // It stays so after a failure or a skip.
+				return s(t)
+			})
+			last.run(t, strconv.Itoa(point), func(c *trial) {
 				o := c.newObject()
 				life(o, point)
 				more = o.fault.struck != ""
@@ -72,9 +70,10 @@ func (o *object) interruptSync(point int) {
 	o.interrupt(point, o.sync, func(t turn) bool { return t.isReady() && len(o.things()) > 0 })
 }
 
-func resume(prepare func(*object)) func(*object, int) {
+// resume is a life that must end up like that of a new object to which goal is done. prepare leads up to the work.
+func resume(goal, prepare func(*object)) func(*object, int) {
 	return func(o *object, point int) {
-		want := o.rehearse(prepare)
+		want := o.rehearse(goal)
 		prepare(o)
 		o.interruptSync(point)
 		if o.reach("the recovery", want, turn.unknown).unknown() {
@@ -88,6 +87,7 @@ func resume(prepare func(*object)) func(*object, int) {
 	}
 }
 
+// giveUp is a life that ends with a deletion right after the fault.
 func giveUp(prepare func(*object)) func(*object, int) {
 	return func(o *object, point int) {
 		prepare(o)

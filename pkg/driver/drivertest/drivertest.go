@@ -6,6 +6,7 @@ package drivertest
 
 import (
 	"cmp"
+	"fmt"
 	"testing"
 	"time"
 
@@ -73,10 +74,13 @@ func Run(t *testing.T, subject func(t *testing.T) Subject) {
 	t.Run("Crash", s.checkCrashes)
 }
 
+// maxSubtests ends a series whose length only its subtests can tell, when -run leaves them out.
+const maxSubtests = 200
+
 type suite func(*testing.T) Subject
 
-func (s suite) run(t *testing.T, name string, check func(*trial)) (passed bool) {
-	return t.Run(name, func(t *testing.T) {
+func (s suite) run(t *testing.T, name string, check func(*trial)) {
+	t.Run(name, func(t *testing.T) {
 		c := &trial{T: t, Subject: s(t)}
 		if c.NewDriver == nil || c.Object == nil || c.List == nil {
 			t.Fatal("a Subject needs NewDriver, Object and List")
@@ -86,4 +90,19 @@ func (s suite) run(t *testing.T, name string, check func(*trial)) (passed bool) 
 		c.restart()
 		check(c)
 	})
+}
+
+// forEachEdit learns the number of edits from the Subjects that check asks for.
+func (s suite) forEachEdit(check func(s suite, name string, edit func(*object))) {
+	for i, edits := 0, maxSubtests; i < edits; i++ {
+		counting := func(t *testing.T) Subject {
+			edits = 0 // It stays so after a failure or a skip.
+			subject := s(t)
+			if edits = len(subject.Edits); i >= edits {
+				t.Skipf("the Subject has no Edits[%d]", i)
+			}
+			return subject
+		}
+		check(counting, fmt.Sprint("Edit", i), func(o *object) { o.edit(o.Edits[i]) })
+	}
 }

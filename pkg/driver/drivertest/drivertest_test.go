@@ -123,7 +123,7 @@ func TestBrokenDriversFail(t *testing.T) {
 		{deleteSwallowsErrors, "Outage", "Delete finished in an outage"},
 		{repairsWhenReadOnly, "ReadOnly", "the world changed under ReadOnly"},
 		{alwaysUpToDate, "ReadOnly", "in vain for an observed object to report drift"},
-		{ignoresKeep, "Keep", "destroyed something under Keep"},
+		{ignoresKeep, "Keep/Edit1", "destroyed something under Keep"},
 		{checkpointsLate, "Crash/CreateThenDelete/2", "(?s)killed before a checkpoint.*Delete finished and leaked"},
 		{ignoresCheckpointError, "Crash/Create/1", "(?s)a checkpoint failed.*duplicated"},
 		{deleteNeedsStatus, "Crash/CreateThenDelete/4", "(?s)killed after Apply returned.*Delete finished and leaked"},

@@ -13,7 +13,11 @@ const repeats = 3
 
 // refused tells a turn that got nowhere from one that is making progress.
 func (t turn) refused() bool {
-	return slices.Contains([]string{k8s.ReasonUpdateFailed, k8s.ReasonConflict, k8s.ReasonDrifted, k8s.ReasonCreateOutcomeUnknown}, t.reason)
+	switch t.reason {
+	case k8s.ReasonUpdateFailed, k8s.ReasonDeleteFailed, k8s.ReasonConflict, k8s.ReasonDrifted, k8s.ReasonCreateOutcomeUnknown:
+		return true
+	}
+	return false
 }
 
 // converge waits for Ready, and returns what exists then.

@@ -1,7 +1,6 @@
 package drivertest
 
 import (
-	"fmt"
 	"maps"
 	"testing"
 )
@@ -22,7 +21,7 @@ func checkForeign(c *trial) {
 
 func checkAdopt(c *trial) {
 	c.need("Plant", c.Plant != nil)
-	want := c.rehearse(func(*object) {})
+	want := c.rehearse(asGiven)
 	foreign := c.disturb("Plant", c.Plant)
 	o := c.newObject()
 	o.awaitForeign(foreign)
@@ -53,7 +52,8 @@ func checkReplaced(c *trial) {
 				return t.refused()
 			})
 		}
-		o.delete()
+		// A driver that addresses by name cannot tell that its own thing was not renamed, and may hold on to say so.
+		o.await("Delete to finish, or to say why it cannot", o.finalize, func(t turn) bool { return t.released() || t.answered() && t.refused() })
 		c.expectThings("Delete took a newcomer for the object's own", foreign)
 		c.Remove()
 	}
@@ -126,16 +126,14 @@ func checkAbandon(c *trial) {
 
 // checkKeep needs a Subject for each edit, because what is kept stays in the world.
 func (s suite) checkKeep(t *testing.T) {
-	for i, edits := 0, 1; i < edits; i++ {
-		s.run(t, fmt.Sprint("Edit", i), func(c *trial) {
-			edits = len(c.Edits)
-			c.need("Edits", edits > 0)
+	s.forEachEdit(func(s suite, name string, edit func(*object)) {
+		s.run(t, name, func(c *trial) {
 			o := c.newObject()
 			o.keep = true
 			made := o.converge()
-			o.edit(c.Edits[i])
+			edit(o)
 			o.rest()
 			c.expectSurvivors("Apply destroyed something under Keep", made)
 		})
-	}
+	})
 }

@@ -82,6 +82,8 @@ func (c *trial) created() (*object, things) {
 	return o, o.converge()
 }
 
+func asGiven(*object) {}
+
 // rehearse returns what an object makes when nothing interferes, and leaves the world empty again.
 func (c *trial) rehearse(prepare func(*object)) things {
 	c.Helper()
