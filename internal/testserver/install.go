@@ -68,7 +68,7 @@ func install(ctx context.Context, cache string, packages []string) (string, erro
 	return bin, os.WriteFile(marker, nil, 0o600)
 }
 
-// openDirectories undoes a strict umask. Files have their packages' modes.
+// openDirectories undoes a strict umask. The files that a server needs have their packages' modes.
 func openDirectories(tree string) error {
 	return filepath.WalkDir(tree, func(path string, entry fs.DirEntry, err error) error {
 		if err != nil || !entry.IsDir() {
