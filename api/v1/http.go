@@ -45,7 +45,8 @@ type HTTP struct {
 	// expression alone, such as ${headers.location}, it is a URL that the server gave.
 	// +kubebuilder:validation:MinLength=1
 	Ref string `json:"ref"`
-	// Find looks for the resource in a list: before a create, and after one whose outcome is unknown.
+	// Find looks for the resource in a list, before a create and after one whose outcome is unknown, unless Ref can
+	// be read without a reply. With Identity, it also finds one that has moved.
 	// +optional
 	Find *HTTPFind `json:"find,omitempty"`
 	// Read, when find, reads the resource from Find's list and not from Ref.
@@ -94,6 +95,11 @@ type HTTPOperation struct {
 	Method string `json:"method,omitempty"`
 	// +optional
 	Path string `json:"path,omitempty"`
+	// Headers go with this call alone, as an idempotency key or If-Match does. They take no secretKeyRef.
+	// +optional
+	// +listType=map
+	// +listMapKey=name
+	Headers []HTTPHeader `json:"headers,omitempty"`
 	// +optional
 	// +kubebuilder:validation:Schemaless
 	// +kubebuilder:pruning:PreserveUnknownFields
@@ -115,7 +121,7 @@ type HTTPFind struct {
 	// or empty. The default is the Link header.
 	// +optional
 	Next string `json:"next,omitempty"`
-	// PageParameter is a query parameter that counts pages from 1, until one is empty or repeated.
+	// PageParameter is a query parameter that counts pages from 1, or from its value in Path, until one is empty or repeated.
 	// +optional
 	PageParameter string `json:"pageParameter,omitempty"`
 }
@@ -130,7 +136,7 @@ const (
 	HTTPReadFind HTTPRead = "find"
 )
 
-// HTTPHeader is a header of each request.
+// HTTPHeader is a header of a request.
 // +kubebuilder:validation:XValidation:rule="has(self.value) != has(self.secretKeyRef)",message="a header needs either value or secretKeyRef"
 type HTTPHeader struct {
 	// +kubebuilder:validation:MinLength=1

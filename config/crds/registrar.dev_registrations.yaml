@@ -171,6 +171,46 @@ spec:
                             properties:
                               body:
                                 x-kubernetes-preserve-unknown-fields: true
+                              headers:
+                                description: Headers go with this call alone, as an
+                                  idempotency key or If-Match does. They take no secretKeyRef.
+                                items:
+                                  description: HTTPHeader is a header of a request.
+                                  properties:
+                                    name:
+                                      minLength: 1
+                                      type: string
+                                    secretKeyRef:
+                                      description: SecretKeyReference names one value
+                                        of a Secret.
+                                      properties:
+                                        key:
+                                          minLength: 1
+                                          type: string
+                                        name:
+                                          minLength: 1
+                                          type: string
+                                        namespace:
+                                          minLength: 1
+                                          type: string
+                                      required:
+                                      - key
+                                      - name
+                                      - namespace
+                                      type: object
+                                    value:
+                                      description: Value may hold expressions.
+                                      type: string
+                                  required:
+                                  - name
+                                  type: object
+                                  x-kubernetes-validations:
+                                  - message: a header needs either value or secretKeyRef
+                                    rule: has(self.value) != has(self.secretKeyRef)
+                                type: array
+                                x-kubernetes-list-map-keys:
+                                - name
+                                x-kubernetes-list-type: map
                               method:
                                 pattern: ^(?i)(POST|PUT|PATCH|DELETE)$
                                 type: string
@@ -183,6 +223,46 @@ spec:
                             properties:
                               body:
                                 x-kubernetes-preserve-unknown-fields: true
+                              headers:
+                                description: Headers go with this call alone, as an
+                                  idempotency key or If-Match does. They take no secretKeyRef.
+                                items:
+                                  description: HTTPHeader is a header of a request.
+                                  properties:
+                                    name:
+                                      minLength: 1
+                                      type: string
+                                    secretKeyRef:
+                                      description: SecretKeyReference names one value
+                                        of a Secret.
+                                      properties:
+                                        key:
+                                          minLength: 1
+                                          type: string
+                                        name:
+                                          minLength: 1
+                                          type: string
+                                        namespace:
+                                          minLength: 1
+                                          type: string
+                                      required:
+                                      - key
+                                      - name
+                                      - namespace
+                                      type: object
+                                    value:
+                                      description: Value may hold expressions.
+                                      type: string
+                                  required:
+                                  - name
+                                  type: object
+                                  x-kubernetes-validations:
+                                  - message: a header needs either value or secretKeyRef
+                                    rule: has(self.value) != has(self.secretKeyRef)
+                                type: array
+                                x-kubernetes-list-map-keys:
+                                - name
+                                x-kubernetes-list-type: map
                               method:
                                 pattern: ^(?i)(POST|PUT|PATCH|DELETE)$
                                 type: string
@@ -190,8 +270,9 @@ spec:
                                 type: string
                             type: object
                           find:
-                            description: 'Find looks for the resource in a list: before
-                              a create, and after one whose outcome is unknown.'
+                            description: |-
+                              Find looks for the resource in a list, before a create and after one whose outcome is unknown, unless Ref can
+                              be read without a reply. With Identity, it also finds one that has moved.
                             properties:
                               items:
                                 description: Items is an expression that gives a page's
@@ -209,7 +290,8 @@ spec:
                                 type: string
                               pageParameter:
                                 description: PageParameter is a query parameter that
-                                  counts pages from 1, until one is empty or repeated.
+                                  counts pages from 1, or from its value in Path,
+                                  until one is empty or repeated.
                                 type: string
                               path:
                                 minLength: 1
@@ -224,7 +306,7 @@ spec:
                           headers:
                             description: Headers go with every call.
                             items:
-                              description: HTTPHeader is a header of each request.
+                              description: HTTPHeader is a header of a request.
                               properties:
                                 name:
                                   minLength: 1
@@ -359,6 +441,46 @@ spec:
                             properties:
                               body:
                                 x-kubernetes-preserve-unknown-fields: true
+                              headers:
+                                description: Headers go with this call alone, as an
+                                  idempotency key or If-Match does. They take no secretKeyRef.
+                                items:
+                                  description: HTTPHeader is a header of a request.
+                                  properties:
+                                    name:
+                                      minLength: 1
+                                      type: string
+                                    secretKeyRef:
+                                      description: SecretKeyReference names one value
+                                        of a Secret.
+                                      properties:
+                                        key:
+                                          minLength: 1
+                                          type: string
+                                        name:
+                                          minLength: 1
+                                          type: string
+                                        namespace:
+                                          minLength: 1
+                                          type: string
+                                      required:
+                                      - key
+                                      - name
+                                      - namespace
+                                      type: object
+                                    value:
+                                      description: Value may hold expressions.
+                                      type: string
+                                  required:
+                                  - name
+                                  type: object
+                                  x-kubernetes-validations:
+                                  - message: a header needs either value or secretKeyRef
+                                    rule: has(self.value) != has(self.secretKeyRef)
+                                type: array
+                                x-kubernetes-list-map-keys:
+                                - name
+                                x-kubernetes-list-type: map
                               method:
                                 pattern: ^(?i)(POST|PUT|PATCH|DELETE)$
                                 type: string

@@ -45,24 +45,35 @@ func (h httpCompilation) compileConnection(api *HTTP) {
 			h.refuse(httpPath+".caBundle", "holds no certificate in PEM, plain or in base64")
 		}
 	}
+	api.Headers = h.headers(h.blind, "headers", source.Headers)
+	if (source.BasicAuth != nil || source.OAuth2 != nil) && slices.ContainsFunc(api.Headers, named("Authorization")) {
+		h.refuse(httpPath+".headers", "Authorization cannot go with basicAuth or oauth2, which set it")
+	}
+}
 
-	for i, written := range source.Headers {
-		path, header := expr.ItemPath(httpPath+".headers", i), Header{Name: http.CanonicalHeaderKey(written.Name), Secret: written.SecretKeyRef}
+func named(name string) func(Header) bool {
+	return func(header Header) bool { return header.Name == name }
+}
+
+func (h httpCompilation) headers(with *expr.Compiler, field string, source []v1.HTTPHeader) (headers []Header) {
+	for i, written := range source {
+		path, header := expr.ItemPath(httpPath+"."+field, i), Header{Name: http.CanonicalHeaderKey(written.Name), Secret: written.SecretKeyRef}
 		switch {
 		case !httpguts.ValidHeaderFieldName(header.Name):
 			h.refuse(path+".name", "%.80q is not the name of a header", written.Name)
 		case slices.Contains(transportHeaders, header.Name):
 			h.refuse(path+".name", "the manager sets %s itself", header.Name)
-		case slices.ContainsFunc(api.Headers, func(earlier Header) bool { return earlier.Name == header.Name }):
+		case slices.ContainsFunc(headers, named(header.Name)):
 			h.refuse(path+".name", "%s is already the name of an earlier header", header.Name)
-		case header.Name == "Authorization" && (source.BasicAuth != nil || source.OAuth2 != nil):
-			h.refuse(path+".name", "Authorization cannot go with basicAuth or oauth2, which set it")
+		case header.Secret != nil && field != "headers":
+			h.refuse(path+".secretKeyRef", "is only for the headers of every call")
 		}
 		if header.Secret == nil {
-			header.Value = h.enforce(h.keep(h.blind.Compile(path+".value", written.Value, false)), noPassword)
+			header.Value = h.enforce(h.keep(with.Compile(path+".value", written.Value, false)), noPassword)
 		}
-		api.Headers = append(api.Headers, header)
+		headers = append(headers, header)
 	}
+	return headers
 }
 
 // checkURL returns nil after a mistake, whose message quotes nothing: the text may hold a password.

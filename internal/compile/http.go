@@ -41,9 +41,12 @@ type HTTP struct {
 
 // Operation is a compiled write. Without a Path it goes to the ref.
 type Operation struct {
-	Method string
-	Path   *Path
-	Body   *expr.Template
+	Method  string
+	Path    *Path
+	Headers []Header
+	Body    *expr.Template
+	// Steerable says that an edit of the object can change which resource Path names.
+	Steerable bool
 }
 
 // Find is a compiled search of a list.
@@ -58,13 +61,23 @@ type IssuedSecret struct {
 }
 
 // ReadsReply reports whether a template, which may be nil, reads response, headers or statusCode.
-func ReadsReply(t *expr.Template) bool {
+func ReadsReply(t *expr.Template) bool { return slices.ContainsFunc(readsOf(t), isOfReply) }
+
+// ReadsStatusCode is ReadsReply for statusCode alone.
+func ReadsStatusCode(t *expr.Template) bool {
+	return slices.ContainsFunc(readsOf(t), func(read expr.Read) bool { return read.Names[0] == StatusCodeVariable })
+}
+
+func readsOf(t *expr.Template) (reads []expr.Read) {
 	for leaf := range t.Leaves() {
-		if slices.ContainsFunc(leaf.Reads, func(read expr.Read) bool { _, is := replyVariables[read.Names[0]]; return is }) {
-			return true
-		}
+		reads = append(reads, leaf.Reads...)
 	}
-	return false
+	return reads
+}
+
+func isOfReply(read expr.Read) bool {
+	_, is := replyVariables[read.Names[0]]
+	return is
 }
 
 // httpCompilation has a compiler for what is evaluated before any call, and one for what sees a reply.
@@ -83,6 +96,8 @@ func (c *compilation) compileHTTP(spec *v1.BlueprintSpec) {
 	h.compileOperations(api)
 
 	api.Ref = h.path(h.seeing, "ref", source.Ref)
+	h.checkSteering(api.Update, api.Ref, false)
+	h.checkSteering(api.Delete, api.Ref, true)
 	api.Probe = h.path(h.blind, "probe", source.Probe)
 	api.Find = h.find(source.Find)
 	api.UpToDate, api.ReadyWhen = h.test("upToDate", source.UpToDate), h.test("readyWhen", source.ReadyWhen)
@@ -147,9 +162,10 @@ func (h httpCompilation) operation(with *expr.Compiler, field string, source *v1
 		return nil
 	}
 	return &Operation{
-		Method: cmp.Or(strings.ToUpper(source.Method), method),
-		Path:   h.path(with, field+".path", source.Path),
-		Body:   h.body(with, field+".body", source.Body),
+		Method:  cmp.Or(strings.ToUpper(source.Method), method),
+		Path:    h.path(with, field+".path", source.Path),
+		Headers: h.headers(with, field+".headers", source.Headers),
+		Body:    h.body(with, field+".body", source.Body),
 	}
 }
 
@@ -196,7 +212,7 @@ func (h httpCompilation) identity(text string) *expr.Template {
 // onlyReply keeps an edit of the object from changing what its resource is recognised by.
 func onlyReply(leaf expr.Leaf) string {
 	for _, read := range leaf.Reads {
-		if _, isReply := replyVariables[read.Names[0]]; !isReply {
+		if !isOfReply(read) {
 			return "may read only response and headers"
 		}
 	}

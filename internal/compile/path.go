@@ -2,6 +2,7 @@ package compile
 
 import (
 	"net/url"
+	"reflect"
 	"regexp"
 	"slices"
 	"strings"
@@ -15,6 +16,8 @@ var (
 	// value's %2F into a slash.
 	notInURL   = regexp.MustCompile(`[^A-Za-z0-9\-._~!$&'()*+,;=:@/?%\[\]]`)
 	dotSegment = regexp.MustCompile(`/\.\.?(/|\?|$)`)
+
+	fixedFields = []string{"self.metadata.name", "self.metadata.namespace", "self.metadata.uid", "builtin.namespace.name"}
 )
 
 // Path is a compiled path of a REST API, with its query.
@@ -74,4 +77,27 @@ func (h httpCompilation) path(with *expr.Compiler, field, text string) *Path {
 		h.refuse(path.Field, "cannot hold the segment . or ..; shorten baseURL")
 	}
 	return path
+}
+
+// checkSteering warns of a write that an edit of the object can aim at another resource. A value that the ref has
+// too is safe, since the driver checks what a changed ref names. An update's query may carry the new values.
+func (h httpCompilation) checkSteering(operation *Operation, ref *Path, inQueryToo bool) {
+	if operation == nil || operation.Path == nil || ref == nil {
+		return
+	}
+	editable := func(read expr.Read) bool {
+		return !isOfReply(read) && !slices.Contains(fixedFields, strings.Join(read.Names, "."))
+	}
+	for _, part := range operation.Path.Parts {
+		reads := readsOf(part.Value)
+		if part.InQuery && !inQueryToo || !slices.ContainsFunc(reads, editable) {
+			continue
+		}
+		operation.Steerable = true
+		if !slices.ContainsFunc(ref.Parts, func(own PathPart) bool { return reflect.DeepEqual(readsOf(own.Value), reads) }) {
+			h.program.Warnings = append(h.program.Warnings, expr.Errorf(operation.Path.Field,
+				"an edit of the object can aim this call at another resource; name the resource through response, or with the values of ref"))
+			return
+		}
+	}
 }

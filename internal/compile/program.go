@@ -26,7 +26,7 @@ type Program struct {
 
 	// ReadsNamespace says that an expression reads builtin.namespace.
 	ReadsNamespace bool
-	// Warnings are a FieldError for each resource and input whose kind is not installed.
+	// Warnings are a FieldError for each resource and input whose kind is not installed, and for each risky path.
 	Warnings []error
 	// Limits have their defaults filled in.
 	Limits controller.Limits

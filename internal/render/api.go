@@ -15,6 +15,7 @@ import (
 
 	"github.com/crd-registrar/registrar/internal/compile"
 	"github.com/crd-registrar/registrar/internal/expr"
+	"github.com/crd-registrar/registrar/pkg/k8s"
 )
 
 var credentialHeader = regexp.MustCompile(`(?i)auth|token|secret|password|cookie|api-?key`)
@@ -38,8 +39,10 @@ func (r Reply) Holding(body any) *Reply {
 // Call is one request. A nil Body is none.
 type Call struct {
 	Method, URL string
-	Body        any
-	// Sensitive are the JSON pointers of the fields of Body that are computed from Secret values.
+	// Headers are the operation's own.
+	Headers map[string]string
+	Body    any
+	// Sensitive are JSON pointers, under /headers and /body, to what must not be shown.
 	Sensitive []string `json:"-"`
 }
 
@@ -60,8 +63,11 @@ func OpenAPI(p *compile.Program, req Request) API { return (&Output{run: newRun(
 
 // Awaited returns the Ready reason for an error that says that an input, or a value in one, is yet to come.
 func Awaited(err error) (reason string, waits bool) {
-	if unresolved := expr.Unresolved(err); unresolved.Waits() {
+	switch unresolved := expr.Unresolved(err); {
+	case unresolved.Waits():
 		return reasonOf(unresolved), true
+	case unresolved.IsOff():
+		return k8s.ReasonDependencyNotFound, true // An optional input that is read unguarded is needed after all.
 	}
 	return "", false
 }
@@ -69,7 +75,7 @@ func Awaited(err error) (reason string, waits bool) {
 // Lacks reports whether err says that a value is not there, and is not awaited either.
 func Lacks(err error) bool {
 	unresolved := expr.Unresolved(err)
-	return unresolved != nil && !unresolved.Waits()
+	return unresolved != nil && unresolved.Cause == expr.Missing
 }
 
 // See makes reply what Status reads.
@@ -122,17 +128,30 @@ func (a API) fill(ctx context.Context, t *expr.Template, reply *Reply) (any, []e
 
 // Call renders an operation. target is its URL if it has no path.
 func (a API) Call(ctx context.Context, operation *compile.Operation, target string, reply *Reply) (Call, error) {
-	call := Call{Method: operation.Method, URL: target}
+	call := Call{Method: operation.Method, URL: target, Headers: map[string]string{}}
 	var err error
 	if operation.Path != nil {
 		if call.URL, err = a.URL(ctx, operation.Path, reply); err != nil {
 			return call, err
 		}
 	}
+	for _, header := range operation.Headers {
+		value, hidden, err := a.Header(ctx, header, reply)
+		if err != nil {
+			return call, err
+		}
+		if value != "" {
+			call.Headers[header.Name] = value
+		}
+		if hidden {
+			call.Sensitive = append(call.Sensitive, "/headers/"+jsonpointer.Escape(header.Name))
+			a.Hide(value)
+		}
+	}
 	var secrets []expr.Secret
 	call.Body, secrets, err = a.fill(ctx, operation.Body, reply)
 	for _, secret := range secrets {
-		pointer := ""
+		pointer := "/body"
 		for _, name := range secret.Names {
 			pointer += "/" + jsonpointer.Escape(name)
 		}
@@ -178,8 +197,8 @@ func (a API) Holds(ctx context.Context, t *expr.Template, reply *Reply) (bool, e
 }
 
 // Header returns the value of a header that comes from no secretKeyRef. An empty one is left out.
-func (a API) Header(ctx context.Context, header compile.Header) (value string, hidden bool, err error) {
-	if value, err = a.Text(ctx, header.Value, nil); err != nil {
+func (a API) Header(ctx context.Context, header compile.Header, reply *Reply) (value string, hidden bool, err error) {
+	if value, err = a.Text(ctx, header.Value, reply); err != nil {
 		return "", false, err
 	}
 	if value = strings.TrimSpace(value); !httpguts.ValidHeaderFieldValue(value) {

@@ -58,16 +58,18 @@ func TestCredentialsAreRotatedWithoutARestartAndNeverShown(t *testing.T) {
 
 func TestAHeaderFromAnObjectStaysOneHeader(t *testing.T) {
 	w := parallel(t)
-	a, k, _ := w.things(settings{}, `http: {headers: [{name: Idempotency-Key, value: "${self.metadata.uid}"}, {name: X-Note, value: "${self.spec.?note}"}]}`)
+	a, k, _ := w.things(settings{}, `http: {create: {headers: [{name: Idempotency-Key, value: "${self.metadata.uid}"}]}, headers: [{name: X-Note, value: "${self.spec.?note}"}]}`)
 	var key atomic.Value
 	a.setFault(func(_ http.ResponseWriter, r *http.Request) bool {
-		key.Store(r.Header.Get("Idempotency-Key"))
+		if given := r.Header.Get("Idempotency-Key"); given != "" {
+			key.Store(r.Method + " " + given)
+		}
 		return false
 	})
-	k.create("bad", `spec: {color: red, note: "a\r\nX-Admin: true"}`).awaitReason("UpdateFailed", "headers[1].value", "line break")
+	k.create("bad", `spec: {color: red, note: "a\r\nX-Admin: true"}`).awaitReason("UpdateFailed", "headers[0].value", "line break")
 	w.equal("calls", a.sent(""), []string{})
 	uid := k.ready("good").get().GetUID()
-	w.equal("the key", key.Load(), uid)
+	w.equal("the key", key.Load(), "POST "+uid)
 }
 
 func TestAnOAuth2TokenIsSharedAndReplacedWhenRefused(t *testing.T) {

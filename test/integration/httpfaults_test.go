@@ -52,7 +52,7 @@ func TestNoBadReplyIsTakenForAbsence(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := parallel(t)
-			a, k, _ := w.things(impatient)
+			a, k, _ := w.things(impatient, `http: {absentWhen: "${!has(response.id)}"}`)
 			h := k.ready("a")
 			a.on("", test.handler)
 			fresh := k.create("fresh", "spec: {color: red}")

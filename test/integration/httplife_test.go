@@ -59,6 +59,12 @@ http: {body: {password: "${string(inputs.login.data.password)}"}, writeOnly: [/p
 	h.awaitReady()
 	a.outside(func(things map[int]fields) { w.equal("the password", things[firstID]["password"], "second-password") })
 
+	k.revise(a.blueprint(`
+inputs: [{id: login, apiVersion: v1, kind: Secret, name: login}]
+http: {body: {password: "${string(inputs.login.data.password)}"}, writeOnly: [/password, /color]}`))
+	a.staysQuiet(k)
+	h.awaitReady()
+
 	login.delete()
 	h.delete()
 	h.awaitGone()
@@ -98,19 +104,27 @@ func TestAnImmutableFieldIsRefusedUnlessTheResourceMayBeRecreated(t *testing.T) 
 	h.patch("spec: {color: blue, size: 2}")
 	w.equal("Stalled", condition(h.awaitReason("UpdateFailed", "/size cannot be changed"), "Stalled")["status"], "True")
 
+	a.set(0, "size", 2)
+	h.annotate("example.com/wake", "up")
+	h.awaitReady()
+	h.patch("spec: {size: 3}")
+
 	h.annotate(policyKey, "abandon")
 	k.revise(a.blueprint(immutable, "http: {recreate: true}"))
 	h.awaitReason("UpdateFailed", "deletion policy forbids")
-	a.has("0:a:red")
+	a.add("a", "green")
 	h.annotate(policyKey, "null")
+	h.awaitReason("Conflict", "is kept")
+	a.has("0:a:blue", "1:a:green")
+	a.outside(func(things map[int]fields) { delete(things, firstID+1) })
 	h.awaitReady()
-	a.has("1:a:blue")
+	a.has("2:a:blue")
 }
 
 func TestAnEditCannotAimAnObjectAtAnotherResource(t *testing.T) {
 	w := parallel(t)
 	const unnamed = `http: {find: null, update: {body: {color: "${self.spec.color}"}}, ` + byName + `}`
-	a, k, _ := w.things(settings{}, unnamed)
+	a, k, _ := w.things(impatient, unnamed)
 	a.add("theirs", "green")
 	h := k.ready("a")
 	h.patch("spec: {note: theirs}")
@@ -148,6 +162,8 @@ func TestANewcomerAtTheOldNameIsNeitherChangedNorDeleted(t *testing.T) {
 		a.store(fields{"name": "a", "color": "green"})
 	})
 	h.awaitReason("Conflict", "another resource", "set it again")
+	k.revise(a.blueprint(`{adoption: OnRequest, http: {find: null, identity: "${string(response.id)}", ` + byName + `}}`))
+	k.awaitResyncs(3)
 	h.delete()
 	h.awaitReason("DeleteFailed", "another resource", "abandon")
 	a.has("0:moved:red", "1:a:green")
@@ -200,9 +216,12 @@ func TestTheMirrorIsOnlyARequestToAdopt(t *testing.T) {
 	a.has("0:restored:red")
 
 	remembering("copy", "/v1/things/1234567").awaitReady()
-	remembering("forged", "/v1/whoami").awaitReady()
-	remembering("climbing", "/v1/things/..%2Fwhoami").awaitReady()
-	a.has("0:restored:red", "1:copy:red", "2:forged:red", "3:climbing:red")
+	remembering("climbing", "/v1/things/..%2Fwhoami").awaitReason("Conflict", "cannot be checked")
+	forged := remembering("forged", "/v1/whoami")
+	forged.awaitReason("Conflict", "cannot be checked")
+	forged.annotate(mirrorKey, "null")
+	forged.awaitReady()
+	a.has("0:restored:red", "1:copy:red", "2:forged:red")
 	w.equal("calls to what no object could have as its ref", strings.Contains(fmt.Sprint(a.sent("")), "whoami"), false)
 }
 

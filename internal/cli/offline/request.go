@@ -31,6 +31,9 @@ func renderRequest(ctx context.Context, api render.API, http *compile.HTTP, obje
 	request.SetKind(requestKind)
 	request.SetNamespace(object.GetNamespace())
 	request.SetName(object.GetName())
+	for name, value := range call.Headers {
+		headers[name] = value
+	}
 	if len(headers) > 0 {
 		request.Object["headers"] = headers
 	}
@@ -39,9 +42,6 @@ func renderRequest(ctx context.Context, api render.API, http *compile.HTTP, obje
 	}
 	if showSecrets {
 		return request, nil
-	}
-	for i, pointer := range call.Sensitive {
-		call.Sensitive[i] = "/body" + pointer
 	}
 	return request, mask(request, call.Sensitive)
 }
@@ -54,7 +54,7 @@ func renderHeaders(ctx context.Context, api render.API, http *compile.HTTP, show
 			headers[header.Name] = masked
 			continue
 		}
-		switch value, hidden, err := api.Header(ctx, header); {
+		switch value, hidden, err := api.Header(ctx, header, nil); {
 		case err != nil:
 			return nil, err
 		case value == "":

@@ -57,8 +57,12 @@ func (p *pass) recall(ctx context.Context, at location, mirror string) (*sightin
 	if at.Ref != "" || p.readsList() || p.otherOwner(resource{location: location{Ref: mirror}}) != "" {
 		return nil, nil
 	}
-	if plausible, err := p.api.CouldBeRef(ctx, mirror); !plausible {
+	switch plausible, err := p.api.CouldBeRef(ctx, mirror); {
+	case err != nil, !plausible && p.http.Find != nil:
 		return nil, err
+	case !plausible:
+		return nil, conflict("the annotation %s says that this object has had a resource, at a URL that cannot be checked to be its own; "+
+			"to create another, remove the annotation", k8s.ExternalRefAnnotation)
 	}
 	at.Ref = mirror
 	found, err := p.fetch(ctx, at)
@@ -96,7 +100,7 @@ func (p *pass) offer(ctx context.Context, found *sighting, mirrored bool) error 
 
 func (p *pass) adopt(ctx context.Context, found *sighting) error {
 	r := resource{location: found.at, Sent: p.wanted.stamps}
-	if r.Sent.WriteOnly != "" && !p.req.ReadOnly {
+	if (r.Sent.WriteOnly != "" || found.Body == nil && p.wanted.body != nil) && p.http.Update != nil && !p.req.ReadOnly {
 		r.Sent.Body = "" // Only a write makes sure of what cannot be read.
 	}
 	if err := p.claim(ctx, r, found); err != nil {
@@ -150,7 +154,10 @@ func (p *pass) checkUnowned(r resource) error {
 }
 
 // otherOwner names the object of this kind that has a resource, if this one is not it.
-func (p *pass) otherOwner(r resource) string {
+func (p *pass) otherOwner(r resource) string { return p.rival(r, false) }
+
+// rival, if intends is set, also counts an object that is about to create at the resource's ref.
+func (p *pass) rival(r resource, intends bool) string {
 	ref, identity := encode(r.Ref), `"identity":`+encode(r.Identity)
 	for _, object := range p.kind.List() {
 		text := engine.StateOf(object.Unstructured)
@@ -158,6 +165,9 @@ func (p *pass) otherOwner(r resource) string {
 			continue
 		}
 		theirs, _ := parseState(text)
+		if intends && theirs.Intent != nil && theirs.Intent.Ref == r.Ref {
+			return apply.RefOf(object.Unstructured).String()
+		}
 		if theirs.Resource == nil {
 			continue
 		}
@@ -182,4 +192,16 @@ func (p *pass) saveClaim(ctx context.Context) error {
 	err := p.req.Checkpoint(ctx, p.state.String())
 	p.claims = err != nil
 	return err
+}
+
+// saveIntent lets only the first of two objects create at one ref, where nothing would tell their resources apart.
+func (p *pass) saveIntent(ctx context.Context) error {
+	if at := p.state.Intent.location; at.Ref != "" && p.http.Identity == nil {
+		p.claiming.Lock()
+		defer p.claiming.Unlock()
+		if other := p.rival(resource{location: at}, true); other != "" {
+			return conflict("%s belongs to %s", at.Ref, other)
+		}
+	}
+	return p.req.Checkpoint(ctx, p.state.String())
 }

@@ -10,7 +10,7 @@ import (
 	"github.com/crd-registrar/registrar/pkg/k8s"
 )
 
-// assess makes no change outside the pass.
+// assess notes in the state what it reads, and changes nothing outside the pass.
 func (p *pass) assess(ctx context.Context) (step, error) {
 	if p.state.Intent != nil {
 		if err := p.settleIntent(ctx); err != nil {
@@ -37,7 +37,7 @@ func (p *pass) approach(ctx context.Context) (step, error) {
 		return step{}, err
 	}
 	mirror := p.mirror()
-	found, err := p.search(ctx, at, mirror)
+	found, err := p.search(ctx, at, choice{prefer: mirror})
 	if err == nil && found == nil && mirror != "" {
 		found, err = p.recall(ctx, at, mirror)
 	}
@@ -53,9 +53,16 @@ func (p *pass) approach(ctx context.Context) (step, error) {
 	return p.judge(ctx, found)
 }
 
-// search returns the resource that the object describes, whoever has made it, or nil. Of several it takes only the
-// one at preferred. The location's Content says as of when.
-func (p *pass) search(ctx context.Context, at location, preferred string) (*sighting, error) {
+// choice says how a search treats a list.
+type choice struct {
+	// prefer is the one ref that is taken of several, and except one that does not count.
+	prefer, except string
+	surely         bool
+}
+
+// search returns the resource that the object describes, whoever has made it, or nil. The location's Content says
+// as of when.
+func (p *pass) search(ctx context.Context, at location, how choice) (*sighting, error) {
 	then := p.asOf(at.Content)
 	if at.Ref != "" && !p.readsList() {
 		found, err := p.fetch(ctx, at)
@@ -67,21 +74,30 @@ func (p *pass) search(ctx context.Context, at location, preferred string) (*sigh
 			}
 		}
 		if found == nil && err == nil {
-			err = p.probe(ctx, at)
+			return nil, p.probe(ctx, at)
 		}
-		return found, err
+		if err != nil || found.at.Ref == how.except {
+			return nil, err
+		}
+		return found, nil
 	}
 	if at.Find == "" || p.http.Find == nil {
 		return nil, nil
 	}
 
-	matches := map[string]*sighting{}
+	matches, scan := map[string]*sighting{}, p.scan
+	if how.surely {
+		scan = p.scanSurely
+	}
 	var last *sighting
-	err := p.scan(ctx, at.Find, func(item *render.Reply) (bool, error) {
+	err := scan(ctx, at.Find, func(item *render.Reply) (bool, error) {
 		if matched, err := then.api.Holds(ctx, p.http.Find.Match, item); !matched {
 			return false, err
 		}
 		place, err := then.place(ctx, item)
+		if how.except != "" && place.Ref == how.except {
+			return false, err
+		}
 		last = &sighting{Reply: item, at: place}
 		// An item can slip onto the next page, and so be seen twice.
 		name := p.key(ctx, item)
@@ -89,13 +105,13 @@ func (p *pass) search(ctx context.Context, at location, preferred string) (*sigh
 			name = canonical(item.Body)
 		}
 		matches[name] = last
-		return len(matches) > 1 && preferred == "", err
+		return len(matches) > 1 && how.prefer == "", err
 	})
 	if err != nil {
 		return nil, err
 	}
 	for _, match := range matches {
-		if preferred != "" && match.at.Ref == preferred {
+		if how.prefer != "" && match.at.Ref == how.prefer {
 			return p.confirm(ctx, match)
 		}
 	}
@@ -142,7 +158,7 @@ func (p *pass) settleIntent(ctx context.Context) error {
 	}
 
 	left := i.timeLeft(p.program.Limits.HTTPTimeout) // Only a search that starts after it proves anything.
-	found, err := p.search(ctx, i.location, "")
+	found, err := p.search(ctx, i.location, choice{surely: true})
 	if errors.As(err, new(noListError)) {
 		err = p.probe(ctx, i.location) // The list was there before the create, so its parent has gone since.
 	}
@@ -166,6 +182,15 @@ func (p *pass) settleIntent(ctx context.Context) error {
 // recover takes what a search has found for the work of the standing intent.
 func (p *pass) recover(ctx context.Context, found *sighting) error {
 	i := p.state.Intent
+	r := resource{location: found.at, Sent: i.Sent, Phase: young, Issue: i.Issue}
+	if err := p.describe(ctx, &r, found); err != nil {
+		return err
+	}
+	// The object's earlier resource was only hidden, or another object has made this one.
+	if old := p.state.Resource; old != nil && r.Identity+r.Key != "" && old.Ref == r.Ref && old.Identity == r.Identity || p.otherOwner(r) != "" {
+		p.state.Intent = nil
+		return nil
+	}
 	if i.Ref == "" || p.readsList() {
 		// A match also depends on inputs and labels, through which an edit could aim it at someone else's resource.
 		then := p.asOf(i.Content)
@@ -177,5 +202,5 @@ func (p *pass) recover(ctx context.Context, found *sighting) error {
 			return p.offer(ctx, found, false)
 		}
 	}
-	return p.claim(ctx, resource{location: found.at, Sent: i.Sent, Phase: young, Issue: i.Issue}, found)
+	return p.claim(ctx, r, found)
 }

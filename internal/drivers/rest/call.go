@@ -84,6 +84,7 @@ func (p *pass) exchange(ctx context.Context, c render.Call, token *oauth2.Token)
 	if token != nil {
 		token.SetAuthHeader(request)
 	}
+	p.calls++
 	r := &reply{call: c, pass: p}
 	response, err := (&http.Client{Transport: p.transport, CheckRedirect: r.checkRedirect}).Do(request)
 	if err != nil {
@@ -118,6 +119,9 @@ func (p *pass) request(ctx context.Context, c render.Call) (*http.Request, error
 	}
 	for name, values := range p.credentials.header {
 		request.Header[name] = values
+	}
+	for name, value := range c.Headers {
+		request.Header.Set(name, value)
 	}
 	return request, nil
 }

@@ -90,7 +90,7 @@ func (p *pass) create(ctx context.Context) error {
 	if namespace := p.wanted.secret.Namespace; namespace != "" && !slices.Contains(p.state.Secrets, namespace) {
 		p.state.Secrets = append(slices.Clone(p.state.Secrets), namespace)
 	}
-	if err := p.save(ctx); err != nil {
+	if err := p.saveIntent(ctx); err != nil {
 		p.state = before
 		return err
 	}

@@ -45,7 +45,7 @@ func (p *pass) authenticate(ctx context.Context) (err error) {
 		if header.Secret != nil {
 			value, err = p.credential(ctx, c, header.Secret.SecretReference, header.Secret.Key)
 		} else {
-			value, hidden, err = p.api.Header(ctx, header)
+			value, hidden, err = p.api.Header(ctx, header, nil)
 		}
 		if err != nil {
 			return err

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 
-	"github.com/crd-registrar/registrar/internal/compile"
 	"github.com/crd-registrar/registrar/internal/render"
 	"github.com/crd-registrar/registrar/pkg/k8s"
 )
@@ -27,7 +26,7 @@ func (p *pass) destroy(ctx context.Context) error {
 		return nil
 	}
 	if at, fresh := p.freshPlace(ctx, nil); fresh {
-		r.Find, r.Probe = at.Find, at.Probe
+		r.Probe = at.Probe
 	}
 	own, err := p.locate(ctx)
 	if own == nil {
@@ -61,7 +60,7 @@ func (p *pass) remove(ctx context.Context, own *sighting) (gone bool, err error)
 	}
 	operation, target := *p.http.Delete, p.deletionURL(ctx, own)
 	if target != "" {
-		operation = compile.Operation{Method: operation.Method, Body: operation.Body}
+		operation.Path = nil
 	}
 	request, err := p.api.Call(ctx, &operation, target, own.Reply)
 	if err != nil {

@@ -11,8 +11,8 @@ import (
 // formatOne has every field that has been stored. Each must keep its meaning.
 const formatOne = `{"http":1,"resource":{"base":"https://h/v1","ref":"https://h/v1/t/1","find":"https://h/v1/t","probe":"https://h/v1/me",` +
 	`"delete":"https://h/v1/t/1?purge","content":{"spec":{"n":9007199254740993}},` +
-	`"sent":{"body":"b","writeOnly":"w","immutable":{"/n":"i"},"layout":"l","address":"a"},"next":{"base":"https://h/v1","ref":"https://h/v1/t/2"},` +
-	`"identity":"1","identityBy":"d","key":"1","phase":"young","answer":"n","residue":"r","asked":true,"issue":"A"},` +
+	`"sent":{"body":"b","writeOnly":"w","immutable":{"/n":"i"},"layout":"l","address":"a"},"next":{"base":"https://h/v1","ref":"https://h/v1/t/2","until":"2026-01-02T03:04:05Z"},` +
+	`"identity":"1","identityBy":"d","key":"1","phase":"young","answer":"n","residue":"r","asked":true,"displaced":true,"issue":"A"},` +
 	`"intent":{"base":"https://h/v1","sent":{},"request":"q","issue":"B","busy":"2026-01-02T03:04:05Z","accepted":true,"failure":"f"},` +
 	`"retry":"2","secrets":["team"]}`
 
@@ -40,10 +40,10 @@ func TestNextLink(t *testing.T) {
 	}
 }
 
-func TestWithParameter(t *testing.T) {
+func TestPageURL(t *testing.T) {
 	g := NewWithT(t)
-	g.Expect(withParameter("http://h/t", "page", 1)).To(Equal("http://h/t?page=1"))
-	g.Expect(withParameter("http://h/t?page=0&q=a%20b&per_page=9", "page", 2)).To(Equal("http://h/t?q=a%20b&per_page=9&page=2"))
+	g.Expect(pageURL("http://h/t", "page", 1)).To(Equal("http://h/t?page=1"))
+	g.Expect(pageURL("http://h/t?page=0&q=a%20b&per_page=9", "page", 2)).To(Equal("http://h/t?q=a%20b&per_page=9&page=1"))
 }
 
 func TestRetryAfter(t *testing.T) {

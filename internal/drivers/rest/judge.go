@@ -30,17 +30,17 @@ func (p *pass) judge(ctx context.Context, own *sighting) (step, error) {
 }
 
 func (p *pass) decide(ctx context.Context, own *sighting) (step, error) {
-	r, wanted := p.state.Resource, p.wanted
+	r := p.state.Resource
 	if r.Asked = p.asksToAdopt(); r.Phase == accepted {
 		r.Phase = young
 	}
 	if err := p.describe(ctx, r, own); err != nil {
 		return step{}, err
 	}
-	if changed := changedKeys(r.Sent.Immutable, wanted.Immutable); len(changed) > 0 {
+	if changed := p.immutableChanges(own); len(changed) > 0 {
 		return p.replacement(own, strings.Join(changed, ", ")+" cannot be changed"), nil
 	}
-	r.Sent.Immutable = wanted.Immutable
+	r.Sent.Immutable = p.wanted.Immutable
 	dispute, err := p.readdress(ctx, own)
 	if err != nil {
 		return step{}, err
@@ -49,43 +49,65 @@ func (p *pass) decide(ctx context.Context, own *sighting) (step, error) {
 	if err != nil {
 		return step{}, err
 	}
-	ready := true
-	if p.http.ReadyWhen != nil {
-		if ready, err = p.holds(ctx, p.http.ReadyWhen, own.Reply); err != nil {
-			return step{}, err
-		}
+	ready, err := p.holds(ctx, p.http.ReadyWhen, own.Reply)
+	if ready = ready || p.http.ReadyWhen == nil; err != nil {
+		return step{}, err
 	}
 
-	updatable, isYoung := p.http.Update != nil, r.Phase == young
-	if p.updated {
-		r.Sent.Body, r.Sent.WriteOnly, r.Residue, r.Next = wanted.Body, wanted.WriteOnly, c.residue, nil
-	}
-	edited := r.Sent.Body != wanted.Body || r.Residue != c.residue
-	if p.updated || c.answer == "" || isYoung && !updatable && !edited {
-		r.Answer = c.answer
-	}
-	if ready {
-		r.Phase = ""
-	}
+	update, isYoung := p.http.Update, r.Phase == young
+	edited := p.noteComparison(c, ready)
 	// What is still being created differs for that reason alone.
 	drifted := c.answer != r.Answer && (ready || !isYoung)
-
 	switch {
-	case dispute != "" && (!updatable || !edited):
-		return p.replacement(own, dispute), nil
-	case updatable && (edited || drifted):
+	case dispute != "" && edited && update != nil && !update.Steerable, dispute == "" && update != nil && (edited || drifted):
 		repair := !edited && !isYoung && !p.adopted
 		return step{
 			act:    func(ctx context.Context) error { return p.update(ctx, own, c, repair) },
 			result: driver.Result{Message: c.describe(r.Ref)},
 		}, nil
-	case drifted || r.Sent.WriteOnly != wanted.WriteOnly:
+	case dispute != "" && p.awaitsMove():
+		return step{result: driver.Result{Pending: true, Message: "the API gets time to move it to " + r.Next.Ref, RequeueAfter: movePoll}}, nil
+	case dispute != "":
+		return p.replacement(own, dispute), nil
+	case drifted || edited && (own.Body == nil || r.Sent.WriteOnly != p.wanted.WriteOnly):
 		halt := waiting(k8s.ReasonDrifted, "%s, and the Blueprint has no update", c.describe(r.Ref))
 		halt.result.RequeueAfter = untilWoken
 		return halt.step, nil
 	}
-	r.Sent.Body, r.Next = wanted.Body, nil
+	r.Sent.Body = p.wanted.Body
 	return p.rest(ctx, own, c, ready)
+}
+
+// immutableChanges leaves out a field in which the resource already has the new value.
+func (p *pass) immutableChanges(own *sighting) []string {
+	before, after := p.state.Resource.Sent.Immutable, p.wanted.Immutable
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(after)), func(key string) bool {
+		if before[key] == "" || before[key] == after[key] {
+			return true
+		}
+		_, got := cut(own.Body, p.http.Immutable[key])
+		return len(p.wanted.fixed[key]) > 0 && agrees(p.wanted.fixed[key], got)
+	})
+}
+
+// noteComparison records what an update has sent and what the server has made of it. It reports whether the object
+// asks for something else than was last sent.
+func (p *pass) noteComparison(c comparison, ready bool) (edited bool) {
+	r := p.state.Resource
+	if p.updated {
+		r.Sent.Body, r.Residue = p.wanted.Body, c.residue
+	}
+	if r.Sent.Body == p.wanted.Body {
+		r.Sent.WriteOnly = p.wanted.WriteOnly
+	}
+	edited = r.Sent.Body != p.wanted.Body || r.Residue != c.residue
+	if p.updated || c.answer == "" || r.Phase == young && p.http.Update == nil && !edited {
+		r.Answer = c.answer
+	}
+	if ready {
+		r.Phase = ""
+	}
+	return edited
 }
 
 // rest is for a resource that needs no write.
@@ -103,11 +125,10 @@ func (p *pass) rest(ctx context.Context, own *sighting, c comparison, ready bool
 	case c.answer != "":
 		result.Message = "the API has normalised or ignored " + c.named()
 	}
+	if p.awaitsMove() && ready {
+		result.RequeueAfter = movePoll
+	}
 	return step{result: result}, nil
-}
-
-func changedKeys(before, after map[string]string) []string {
-	return slices.DeleteFunc(slices.Sorted(maps.Keys(after)), func(key string) bool { return before[key] == "" || before[key] == after[key] })
 }
 
 // comparison is how a response differs from what the object asks for.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"fmt"
+	"math"
 	"net/url"
 	"regexp"
 	"slices"
@@ -16,8 +17,11 @@ import (
 	"github.com/crd-registrar/registrar/internal/render"
 )
 
-// maxPages ends a list that never does. The time limit of a reconcile usually comes first.
-const maxPages = 10_000
+const (
+	// maxPages ends a list that never does. The time limit of a reconcile usually comes first.
+	maxPages = 10_000
+	maxScans = 4
+)
 
 var (
 	linkValue    = regexp.MustCompile(`<([^>]*)>([^<]*)`)
@@ -27,14 +31,35 @@ var (
 // noListError says that the list itself is absent, as when its parent is gone.
 type noListError struct{ error }
 
-// scan hands each item of a list to visit, until that has seen enough. Without an error, no item was missed.
-func (p *pass) scan(ctx context.Context, first string, visit func(item *render.Reply) (enough bool, err error)) error {
+type visitor func(item *render.Reply) (enough bool, err error)
+
+// scanSurely is for when a missed item would be lost. One slips between two pages when an earlier one is deleted, so
+// a list of several is read until it has not shrunk.
+func (p *pass) scanSurely(ctx context.Context, first string, visit visitor) error {
+	before := math.MaxInt
+	for range maxScans {
+		count, calls, done := 0, p.calls, false
+		err := p.scan(ctx, first, func(item *render.Reply) (enough bool, err error) {
+			count++
+			done, err = visit(item)
+			return done, err
+		})
+		if err != nil || done || count >= before || p.calls == calls+1 {
+			return err
+		}
+		before = count
+	}
+	return fmt.Errorf("GET %s: the list keeps shrinking while it is read", first)
+}
+
+// scan hands each item of a list to visit, until that has seen enough.
+func (p *pass) scan(ctx context.Context, first string, visit visitor) error {
 	parameter := p.http.Source.Find.PageParameter
 	asked, seen := sets.Set[string]{}, sets.Set[[sha256.Size]byte]{}
 	target := first
 	for number := 1; number <= maxPages; number++ {
 		if parameter != "" {
-			target = withParameter(first, parameter, number)
+			target = pageURL(first, parameter, number)
 		}
 		asked.Insert(target)
 		page, err := p.get(ctx, target)
@@ -84,8 +109,13 @@ func (p *pass) scan(ctx context.Context, first string, visit func(item *render.R
 	return fmt.Errorf("GET %s: the list has more than the limit of %d pages; narrow find.path", first, maxPages)
 }
 
-func withParameter(target, name string, number int) string {
+// pageURL takes a value that the parameter already has for that of page 1.
+func pageURL(target, name string, number int) string {
 	path, query, _ := strings.Cut(target, "?")
+	values, _ := url.ParseQuery(query)
+	if first, err := strconv.Atoi(values.Get(name)); err == nil {
+		number += first - 1
+	}
 	prefix := url.QueryEscape(name) + "="
 	terms := slices.DeleteFunc(strings.Split(query, "&"), func(term string) bool { return term == "" || strings.HasPrefix(term, prefix) })
 	return path + "?" + strings.Join(append(terms, prefix+strconv.Itoa(number)), "&")

@@ -16,8 +16,7 @@ import (
 // sighting is a resource as it has been read, and where.
 type sighting struct {
 	*render.Reply
-	at location
-	// redirected says that a permanent redirect has changed at.Ref.
+	at         location
 	redirected bool
 }
 
@@ -41,27 +40,27 @@ func (p *pass) locate(ctx context.Context) (*sighting, error) {
 		own = nil
 	}
 	if r.Next != nil && !rebased && (own == nil || own.redirected) {
-		if next, err := p.readOwn(ctx, *r.Next, true); err != nil {
+		if next, err := p.readOwn(ctx, r.Next.location, r.Next.pending()); err != nil {
 			return nil, err
 		} else if next != nil {
-			return p.move(next), nil
+			return p.follow(next), nil
 		}
 	}
 	if own != nil {
-		r.location = own.at
+		r.location, r.Displaced = own.at, false
 		return own, nil
 	}
 	if p.deleted {
 		return nil, p.probe(ctx, at)
 	}
 
-	r.Asked = r.Asked && p.asksToAdopt()
+	r.Asked, r.Displaced = r.Asked && p.asksToAdopt(), there != nil && (r.Displaced || p.knowsIdentity())
 	moved, err := p.pursue(ctx, at)
 	switch {
 	case err != nil:
 		return nil, err
-	case moved != nil && (there == nil || p.deleting || p.wanted.Body != r.Sent.Body || p.wanted.readdressed(r.Sent)):
-		return p.move(moved), nil
+	case moved != nil && (there == nil || p.deleting || p.givesWay(ctx, moved, at)):
+		return p.follow(moved), nil
 	case moved != nil:
 		return nil, conflict("%s is now another resource, and this object's own (identity %s) has moved to %s; "+
 			"neither is changed until the first goes or this object names the second", at.Ref, r.Identity, moved.at.Ref)
@@ -71,11 +70,18 @@ func (p *pass) locate(ctx context.Context) (*sighting, error) {
 	return nil, p.believeAbsence(ctx, at, rebased)
 }
 
-// move follows the resource to a place at which it has been recognised.
-func (p *pass) move(to *sighting) *sighting {
+// follow takes a place at which the resource has been recognised.
+func (p *pass) follow(to *sighting) *sighting {
 	r := p.state.Resource
-	r.location, r.Next = to.at, nil
+	r.location, r.Next, r.Displaced = to.at, nil, false
 	return to
+}
+
+// givesWay reports whether the object has been edited to ask no longer for a place that another resource has taken.
+func (p *pass) givesWay(ctx context.Context, own *sighting, taken location) bool {
+	sent := p.state.Resource.Sent
+	at, err := p.place(ctx, own.Holding(overlay(own.Body, p.wanted.body)))
+	return err == nil && at.Ref != taken.Ref && (p.wanted.Body != sent.Body || p.wanted.readdressed(sent))
 }
 
 func (p *pass) meetStranger(ctx context.Context, there *sighting, rebased bool) (*sighting, error) {
@@ -149,7 +155,13 @@ func (p *pass) fetch(ctx context.Context, at location) (*sighting, error) {
 	if err := r.err(); err != nil {
 		return nil, err
 	}
-	return &sighting{Reply: &r.Reply, at: at, redirected: r.movedTo != ""}, nil
+	// A temporary redirect counts where it leads to the ref that the reply gives.
+	if r.detoured {
+		if ref, err := p.api.URL(ctx, p.http.Ref, &r.Reply); err == nil && ref == r.URL.String() {
+			at.Ref = ref
+		}
+	}
+	return &sighting{Reply: &r.Reply, at: at, redirected: r.movedTo != "" || r.detoured}, nil
 }
 
 // readOwn returns nil for another resource. presumed is the verdict where no identity gives one.
@@ -166,16 +178,17 @@ func (p *pass) readOwn(ctx context.Context, at location, presumed bool) (*sighti
 
 func (p *pass) isOurs(ctx context.Context, there *sighting, presumed bool) (bool, error) {
 	if there == nil || !p.knowsIdentity() {
-		return there != nil && presumed, nil
+		return there != nil && presumed && !p.state.Resource.Displaced, nil
 	}
 	identity, err := p.identity(ctx, there.Reply)
 	return err == nil && identity == p.state.Resource.Identity, err
 }
 
-// knowsIdentity is false after the Blueprint's expression has changed, whose values no longer compare.
+// knowsIdentity is false after the Blueprint's expression has changed, whose values no longer compare. That must not
+// make a newcomer the object's own, though.
 func (p *pass) knowsIdentity() bool {
 	r := p.state.Resource
-	return p.http.Identity != nil && r.Identity != "" && r.IdentityBy == p.identityBy()
+	return p.http.Identity != nil && r.Identity != "" && (r.IdentityBy == p.identityBy() || r.Displaced)
 }
 
 func (p *pass) identityBy() string {
@@ -204,8 +217,11 @@ func (p *pass) listed(ctx context.Context, at location) (found *render.Reply, er
 			return nil, err
 		}
 	}
-	r, then := p.state.Resource, p.asOf(at.Content)
-	err = p.scan(ctx, at.Find, func(item *render.Reply) (ours bool, err error) {
+	r, then, scan := p.state.Resource, p.asOf(at.Content), p.scanSurely
+	if p.deleted {
+		scan = p.scan
+	}
+	err = scan(ctx, at.Find, func(item *render.Reply) (ours bool, err error) {
 		switch {
 		case p.knowsIdentity():
 			ours, err = p.isOurs(ctx, &sighting{Reply: item}, false)

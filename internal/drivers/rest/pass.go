@@ -42,6 +42,7 @@ type pass struct {
 	// updated and deleted say what the server has accepted in this pass, for the resource that the object has now.
 	updated, deleted bool
 	probed           bool
+	calls            int
 }
 
 // step is the result of an assessment.

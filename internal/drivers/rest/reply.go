@@ -7,10 +7,12 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/util/json"
 
+	"github.com/crd-registrar/registrar/internal/compile"
 	"github.com/crd-registrar/registrar/internal/expr"
 	"github.com/crd-registrar/registrar/internal/render"
 	"github.com/crd-registrar/registrar/internal/status"
@@ -22,7 +24,11 @@ const (
 	excerptWindow = 64 << 10
 )
 
-var errPage = errors.New("the reply is an HTML page")
+var (
+	errPage = errors.New("the reply is an HTML page")
+
+	aboutCaller = []int{http.StatusUnauthorized, http.StatusForbidden, http.StatusProxyAuthRequired, http.StatusTooManyRequests}
+)
 
 // reply is a server's answer to a call.
 type reply struct {
@@ -91,7 +97,13 @@ func (r *reply) absent(ctx context.Context) (bool, error) {
 	if r.flaw != nil && !errors.Is(r.flaw, errPage) {
 		return false, nil
 	}
-	return r.pass.holds(ctx, r.pass.http.AbsentWhen, &r.Reply)
+	// A test for an empty body must not take an outage or a refusal for one.
+	test := r.pass.http.AbsentWhen
+	aboutResource := r.flaw == nil && (r.succeeded() && !r.isText || r.refused() && r.Body != nil && !slices.Contains(aboutCaller, r.StatusCode))
+	if !aboutResource && !compile.ReadsStatusCode(test) {
+		return false, nil
+	}
+	return r.pass.holds(ctx, test, &r.Reply)
 }
 
 // holds is false without a test, and for a reply that lacks what the test reads.

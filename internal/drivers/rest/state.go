@@ -56,8 +56,7 @@ type stamps struct {
 type resource struct {
 	location
 	Sent stamps `json:"sent"`
-	// Next is where an update that is under way may have moved it.
-	Next *location `json:"next,omitempty"`
+	Next *move  `json:"next,omitempty"`
 	// Identity is the value of the expression whose hash is IdentityBy.
 	Identity   string `json:"identity,omitempty"`
 	IdentityBy string `json:"identityBy,omitempty"`
@@ -70,9 +69,21 @@ type resource struct {
 	Residue string `json:"residue,omitempty"`
 	// Asked says that the adopt annotation was there while all was well, so that it asks for nothing new.
 	Asked bool `json:"asked,omitempty"`
+	// Displaced says that another resource was last seen at its ref.
+	Displaced bool `json:"displaced,omitempty"`
 	// Issue is that of the create whose reply the Secret must hold.
 	Issue string `json:"issue,omitempty"`
 }
+
+// move is where an update may put a resource.
+type move struct {
+	location
+	// Until is when the server has had time enough. It is zero while the update is unanswered.
+	Until time.Time `json:"until,omitzero"`
+}
+
+// pending is false for nil.
+func (m *move) pending() bool { return m != nil && (m.Until.IsZero() || time.Now().Before(m.Until)) }
 
 // phase is empty once a resource has been compared with its object.
 type phase string

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
@@ -13,6 +14,12 @@ import (
 	"github.com/crd-registrar/registrar/internal/engine"
 	"github.com/crd-registrar/registrar/pkg/driver"
 	"github.com/crd-registrar/registrar/pkg/k8s"
+)
+
+const (
+	// slowMove is how long a rename that was answered with 202 may take, and movePoll how often it is looked for.
+	slowMove = time.Hour
+	movePoll = 5 * time.Second
 )
 
 // update sends one. repair says that only the resource has changed.
@@ -43,7 +50,14 @@ func (p *pass) update(ctx context.Context, own *sighting, c comparison, repair b
 	// The server may have made another name of the one that it was given.
 	if at, err := p.place(ctx, &reply.Reply); err == nil && p.http.Ref.ReadsReply() && at.Ref != "" && at.Ref != r.Ref &&
 		reply.StatusCode != http.StatusAccepted && !p.wanted.readdressed(r.Sent) {
-		r.Next = &at
+		r.Next = &move{location: at}
+	}
+	if r.Next != before {
+		wait := p.program.Limits.HTTPTimeout
+		if reply.StatusCode == http.StatusAccepted {
+			wait = slowMove
+		}
+		r.Next.Until = time.Now().Add(wait).UTC()
 	}
 	if repair {
 		p.kind.Emit(ctx, p.req.Object, engine.Event{Type: corev1.EventTypeWarning, Reason: k8s.ReasonDriftRepaired, Message: p.redact(c.describe(r.Ref))})
@@ -56,13 +70,13 @@ func (p *pass) update(ctx context.Context, own *sighting, c comparison, repair b
 func (p *pass) foreseeMove(ctx context.Context, own *sighting, c comparison) error {
 	r := p.state.Resource
 	at, err := p.place(ctx, own.Holding(overlay(overlay(own.Body, p.wanted.body), c.update)))
-	if err != nil || at.Ref == "" || at.Ref == r.Ref {
+	if err != nil || at.Ref == "" || at.Ref == r.Ref && !p.leavesList(at) {
 		return err
 	}
 	if !p.knowsIdentity() {
 		var there *sighting
 		if p.readsList() {
-			there, err = p.search(ctx, at, "")
+			there, err = p.search(ctx, at, choice{except: r.Ref})
 		} else {
 			there, err = p.fetch(ctx, at)
 		}
@@ -70,8 +84,29 @@ func (p *pass) foreseeMove(ctx context.Context, own *sighting, c comparison) err
 			return err
 		}
 	}
-	r.Next = &at
+	r.Next = &move{location: at}
 	return p.save(ctx)
+}
+
+// awaitsMove reports whether an accepted update may still move the resource. It lets an unanswered one run out too,
+// once the object no longer has it sent again.
+func (p *pass) awaitsMove() bool {
+	r := p.state.Resource
+	if r.Next == nil || p.req.ReadOnly {
+		return false
+	}
+	if r.Next.Ref == r.Ref && !p.leavesList(r.Next.location) {
+		r.Next = nil
+	} else if r.Next.Until.IsZero() {
+		r.Next.Until = time.Now().Add(p.program.Limits.HTTPTimeout).UTC()
+	}
+	return r.Next.pending()
+}
+
+// leavesList reports whether a resource that is read from a list would be looked for differently at another location.
+func (p *pass) leavesList(at location) bool {
+	r := p.state.Resource
+	return p.readsList() && (at.Find != r.Find || encode(at.Content) != encode(r.Content))
 }
 
 // readdress recomputes the location. If the object now names another resource than its own, it says so.
@@ -100,6 +135,13 @@ func (p *pass) readdress(ctx context.Context, own *sighting) (dispute string, er
 			return fmt.Sprintf("this object now belongs in %s, and %s cannot be moved there", at.Find, r.Ref), nil
 		}
 	}
+	if p.leavesList(at) {
+		if item, err := p.listed(ctx, at); err != nil {
+			return "", err
+		} else if item == nil {
+			at.Find, at.Content = r.Find, r.Content // Only there is it known to be found.
+		}
+	}
 	at.Ref = r.Ref
 	r.location, r.Sent.Layout, r.Sent.Address = at, p.wanted.Layout, p.wanted.Address
 	return "", nil
@@ -111,7 +153,8 @@ func (p *pass) isAlso(ctx context.Context, at location, own *sighting) (*sightin
 	if there == nil {
 		return nil, err
 	}
-	same := there.at.Ref == own.at.Ref || strings.EqualFold(at.Ref, own.at.Ref) && own.Body != nil && canonical(there.Body) == canonical(own.Body)
+	same := there.at.Ref == own.at.Ref || !p.readsList() && there.URL.String() == own.URL.String() ||
+		strings.EqualFold(at.Ref, own.at.Ref) && own.Body != nil && canonical(there.Body) == canonical(own.Body)
 	if same, err = p.isOurs(ctx, there, same); same && p.readsList() {
 		same, err = p.api.Holds(ctx, p.http.Find.Match, there.Reply)
 	}
@@ -159,11 +202,11 @@ func (p *pass) checkVacancy(ctx context.Context, own *sighting) error {
 	if err != nil {
 		return err
 	}
-	there, err := p.search(ctx, at, own.at.Ref)
+	there, err := p.search(ctx, at, choice{except: own.at.Ref})
 	if err != nil {
 		return err
 	}
-	if there != nil && there.at.Ref != own.at.Ref {
+	if there != nil {
 		return conflict("%s is kept, since what would replace it, %s, already exists", own.at.Ref, there.at.Ref)
 	}
 	return p.checkRoomForSecret(ctx)

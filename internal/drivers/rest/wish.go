@@ -20,12 +20,14 @@ const secretStamp = "the name of the Secret"
 type wish struct {
 	stamps
 	// body is what a response is compared with.
-	body   any
+	body any
+	// fixed has the values at each immutable pointer.
+	fixed  map[string][]any
 	secret apply.Ref
 }
 
 func (p *pass) stamp(ctx context.Context) (*wish, error) {
-	w, api := &wish{stamps: stamps{Layout: p.layout(), Immutable: map[string]string{}}}, p.http
+	w, api := &wish{stamps: stamps{Layout: p.layout(), Immutable: map[string]string{}}, fixed: map[string][]any{}}, p.http
 	var err error
 	if w.body, err = p.api.Value(ctx, api.Body, nil); err != nil {
 		return nil, err
@@ -52,7 +54,7 @@ func (p *pass) stamp(ctx context.Context) (*wish, error) {
 				break
 			}
 		}
-		w.Immutable[pointer] = p.hash(canonical(values))
+		w.Immutable[pointer], w.fixed[pointer] = p.hash(canonical(values)), values
 	}
 	if api.Secret != nil {
 		w.secret.GroupKind = secretKind.GroupKind()
