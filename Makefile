@@ -1,10 +1,11 @@
 # Each target needs only Go, git and make, and fetches the rest itself.
 
 .DEFAULT_GOAL := help
-.PHONY: help build demo test vet lint tidy generate
+.PHONY: help build demo bench test vet lint tidy generate
 
 TESTFLAGS ?=
 TIDYFLAGS ?=
+BENCHFLAGS ?=
 
 # The go command stops at a nested go.mod, so each module gets a run of its own. Naming PACKAGES leaves only the root.
 NESTED := $(patsubst %/go.mod,%,$(sort $(shell find examples test -name go.mod -not -path '*/testdata/*')))
@@ -28,6 +29,10 @@ build: ## Build the commands into bin/
 demo: build ## Watch a labelled CRD get its controllers on a local API server
 	go build -o bin/demo ./scripts/demo
 	@bin/demo --manager bin/manager --example examples/webapp
+
+bench: build ## Measure the manager beside its alternatives; BENCHFLAGS=-help lists the options
+	go build -o bin/ ./test/bench/...
+	@bin/bench $(BENCHFLAGS)
 
 test: ## Run all tests; MODULES, PACKAGES and TESTFLAGS narrow them
 	$(if $(RACE),,@echo "Testing without the race detector, which needs cgo and a C compiler.")

@@ -29,6 +29,8 @@ const startTimeout = 2 * time.Minute
 type Options struct {
 	// Progress hears about downloads and builds. It may be nil.
 	Progress io.Writer
+	// APIServerFlags are more flags for kube-apiserver, by their names without dashes.
+	APIServerFlags map[string]string
 }
 
 // Plane is a running control plane without nodes.
@@ -68,7 +70,7 @@ func Start(ctx context.Context, opts Options) (*Plane, error) {
 
 	// envtest takes no context, but gives up when its servers are killed.
 	keep := context.AfterFunc(ctx, func() { _ = w.Cut() })
-	err = p.startServers()
+	err = p.startServers(opts.APIServerFlags)
 	if !keep() {
 		err = context.Cause(ctx)
 	}
@@ -78,7 +80,7 @@ func Start(ctx context.Context, opts Options) (*Plane, error) {
 	return p, nil
 }
 
-func (p *Plane) startServers() error {
+func (p *Plane) startServers(flags map[string]string) error {
 	etcdLauncher, err := p.workspace.NewLauncher(filepath.Join(p.BinDir, etcd))
 	if err != nil {
 		return err
@@ -96,6 +98,9 @@ func (p *Plane) startServers() error {
 		Set("service-cluster-ip-range", "10.96.0.0/16").
 		// Otherwise one open watch delays the stop by a minute.
 		Set("shutdown-watch-termination-grace-period", "1s")
+	for name, value := range flags {
+		api.Configure().Set(name, value)
+	}
 	p.servers = &envtest.Environment{
 		ControlPlane: envtest.ControlPlane{
 			Etcd:        &envtest.Etcd{Path: string(etcdLauncher), Out: p.workspace.Line, DataDir: filepath.Join(p.workspace.Dir, "data")},

@@ -29,7 +29,7 @@ const (
 
 // rows lists every package, from the top down. Outside its tests, a package imports only rows below its own.
 var rows = [][]string{
-	{"cmd/manager", "cmd/kubectl-registrar", "scripts/demo"},
+	{"cmd/manager", "cmd/kubectl-registrar", "scripts/demo", "test/bench", "test/bench/floor", "test/bench/stock"},
 	{"internal/cli"},
 	{"internal/cli/dev"},
 	{"internal/cli/cluster", "internal/cli/offline", "internal/cli/output"},
