@@ -13,6 +13,8 @@ import (
 	"k8s.io/client-go/metadata"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/transport"
+
+	"github.com/crd-registrar/registrar/internal/wire"
 )
 
 // Client reads and writes children, live.
@@ -31,7 +33,7 @@ type Client struct {
 
 // NewClient returns a client that acts as config's user.
 func NewClient(config *rest.Config, httpClient *http.Client) (Client, error) {
-	objects, objectsErr := dynamic.NewForConfigAndClient(config, httpClient)
+	objects, objectsErr := wire.NewClient(config, httpClient)
 	headers, headersErr := metadata.NewForConfigAndClient(config, httpClient)
 	kinds, kindsErr := discovery.NewDiscoveryClientForConfigAndClient(config, httpClient)
 	if err := errors.Join(objectsErr, headersErr, kindsErr); err != nil {
@@ -46,7 +48,7 @@ func (c Client) As(namespace, account string) (Client, error) {
 	user := transport.ImpersonationConfig{UserName: "system:serviceaccount:" + namespace + ":" + account}
 	impersonating.Transport = transport.NewImpersonatingRoundTripper(user, cmp.Or(c.http.Transport, http.DefaultTransport))
 	var err error
-	c.Dynamic, err = dynamic.NewForConfigAndClient(c.config, &impersonating)
+	c.Dynamic, err = wire.NewClient(c.config, &impersonating)
 	c.Metadata, c.account = nil, user.UserName
 	return c, err
 }

@@ -3,8 +3,6 @@ package apply
 import (
 	"context"
 	"fmt"
-	"slices"
-	"sync"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -15,8 +13,8 @@ import (
 	"github.com/crd-registrar/registrar/internal/watch"
 )
 
-// Inputs are watched by their metadata alone, only to wake their readers, and are read live. So no Secret of the
-// cluster is held in memory, and each read is made with the reader's own rights.
+// Inputs are watched by their metadata alone, and are read live. So memory holds no Secret but those in use, and each
+// read is made with the reader's own rights.
 
 // Lookup is one input: an object by its name or, with no name, those that match Selector.
 type Lookup struct {
@@ -54,73 +52,36 @@ func (c Client) Read(ctx context.Context, lookup Lookup) ([]*unstructured.Unstru
 	return objects, nil
 }
 
-// readers knows which objects have looked up what.
-type readers struct {
-	mu      sync.Mutex
-	lookups map[types.NamespacedName][]Lookup
-	// byRef has a name only for lookups by name, and no namespace for a selector over all.
-	byRef map[Ref]map[types.NamespacedName]struct{}
-}
-
 // Follow has owner woken when what the lookup finds changes. It comes before the read, so that no change falls
 // between the two, and returns ErrSyncing until the watch works.
 func (s *Subscription) Follow(owner types.NamespacedName, lookup Lookup) error {
-	r := &s.readers
-	r.mu.Lock()
-	if !slices.ContainsFunc(r.lookups[owner], lookup.same) {
-		r.set(owner, append(slices.Clone(r.lookups[owner]), lookup))
-	}
-	r.mu.Unlock()
+	s.readers.add(owner, lookup)
 	_, err := s.watches.inputs.get(s, s.watches.key(lookup.GroupKind, lookup.Mapping, lookup.Namespace))
+	if err != nil {
+		s.readers.doubtAll()
+	}
 	return err
 }
 
 // FollowOnly ends owner's interest in all other lookups.
 func (s *Subscription) FollowOnly(owner types.NamespacedName, lookups []Lookup) {
-	s.readers.mu.Lock()
-	defer s.readers.mu.Unlock()
-	s.readers.set(owner, lookups)
+	s.readers.replace(owner, lookups)
 }
 
-func (l Lookup) same(other Lookup) bool {
-	return l.Ref == other.Ref && (l.Selector == nil || other.Selector != nil && l.Selector.String() == other.Selector.String())
+// Read is client.Read for a lookup that is followed, and keeps the answer for Recall. What a service account has read is
+// not kept, since each read also tests its rights.
+func (s *Subscription) Read(ctx context.Context, client Client, lookup Lookup) ([]*unstructured.Unstructured, error) {
+	keep := s.readers.expect(lookup)
+	objects, err := client.Read(ctx, lookup)
+	if err == nil && client.account == "" {
+		keep(objects)
+	}
+	return objects, err
 }
 
-func (r *readers) set(owner types.NamespacedName, lookups []Lookup) {
-	for _, old := range r.lookups[owner] {
-		if delete(r.byRef[old.Ref], owner); len(r.byRef[old.Ref]) == 0 {
-			delete(r.byRef, old.Ref)
-		}
-	}
-	delete(r.lookups, owner)
-	if len(lookups) == 0 {
-		return
-	}
-	if r.lookups == nil {
-		r.lookups, r.byRef = map[types.NamespacedName][]Lookup{}, map[Ref]map[types.NamespacedName]struct{}{}
-	}
-	r.lookups[owner] = lookups
-	for _, lookup := range lookups {
-		if r.byRef[lookup.Ref] == nil {
-			r.byRef[lookup.Ref] = map[types.NamespacedName]struct{}{}
-		}
-		r.byRef[lookup.Ref][owner] = struct{}{}
-	}
-}
-
-// of returns the objects that read an object with these labels.
-func (r *readers) of(object Ref, has labels.Set) (owners []types.NamespacedName) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	finds := func(l Lookup) bool { return l.Finds(object, has) }
-	for _, ref := range []Ref{object, {GroupKind: object.GroupKind, Namespace: object.Namespace}, {GroupKind: object.GroupKind}} {
-		for owner := range r.byRef[ref] {
-			if slices.ContainsFunc(r.lookups[owner], finds) {
-				owners = append(owners, owner)
-			}
-		}
-	}
-	return owners
+// Recall returns the last answer to a lookup, unless the watch has shown a change since. The watch may lag.
+func (s *Subscription) Recall(lookup Lookup) (objects []*unstructured.Unstructured, known bool) {
+	return s.readers.recall(lookup)
 }
 
 func (w *Watches) watchInputs(key watchKey, subscribers func() []*Subscription) *watch.Informer[*metav1.PartialObjectMetadata] {
@@ -132,7 +93,7 @@ func (w *Watches) watchInputs(key watchKey, subscribers func() []*Subscription) 
 			var owners []types.NamespacedName
 			for _, object := range []*metav1.PartialObjectMetadata{before, after} {
 				if object != nil {
-					owners = append(owners, s.readers.of(Ref{key.kind.GroupKind(), object.Namespace, object.Name}, object.Labels)...)
+					owners = append(owners, s.readers.changed(Ref{key.kind.GroupKind(), object.Namespace, object.Name}, object.Labels)...)
 				}
 			}
 			for owner := range sets.New(owners...) {
@@ -140,8 +101,14 @@ func (w *Watches) watchInputs(key watchKey, subscribers func() []*Subscription) 
 			}
 		}
 	}
+	listed := func() {
+		for _, s := range subscribers() {
+			s.readers.doubtAll()
+			s.listener.OnHealth()
+		}
+	}
 	client := w.client.Metadata.Resource(key.mapping.GroupVersionResource).Namespace(key.namespace)
-	informer := watch.New(w.routines, watch.Handlers[*metav1.PartialObjectMetadata]{OnChange: changed, OnHealth: tellHealth(subscribers)},
+	informer := watch.New(w.routines, watch.Handlers[*metav1.PartialObjectMetadata]{OnChange: changed, OnHealth: listed},
 		watch.From(client, watch.Filter{Namespace: key.namespace}))
 	informer.Start(w.ctx, 0, watch.Identity)
 	return informer

@@ -18,11 +18,7 @@ type Live struct {
 	others map[string]fieldSet // by field manager; only from a live read
 }
 
-func toLive(raw any) *Live {
-	if converted, done := raw.(*Live); done {
-		return converted
-	}
-	object, _ := raw.(*unstructured.Unstructured)
+func toLive(object *unstructured.Unstructured) *Live {
 	live := withWriters(object)
 	live.others = nil
 	return live

@@ -9,6 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/crd-registrar/registrar/internal/watch"
 	"github.com/crd-registrar/registrar/pkg/k8s"
@@ -21,8 +22,11 @@ type Watches struct {
 	client   Client
 	// confined watches each namespace by itself, for a manager that may have no right to the whole cluster.
 	confined bool
-	children pool[*Live]
+	children pool[*packed]
 	inputs   pool[*metav1.PartialObjectMetadata]
+
+	mu     sync.Mutex
+	byKind map[schema.GroupKind][]*Subscription // replaced, never modified
 }
 
 // Listener is one managed kind's interest in the watches.
@@ -46,8 +50,8 @@ type Subscription struct {
 
 // NewWatches returns watches that end with ctx, and whose goroutines are counted in routines.
 func NewWatches(ctx context.Context, routines *sync.WaitGroup, client Client, confined bool) *Watches {
-	w := &Watches{ctx: ctx, routines: routines, client: client, confined: confined}
-	w.children.mapper, w.children.start, w.children.entries = client.Mapper, w.watchChildren, map[watchKey]*pooled[*Live]{}
+	w := &Watches{ctx: ctx, routines: routines, client: client, confined: confined, byKind: map[schema.GroupKind][]*Subscription{}}
+	w.children.mapper, w.children.start, w.children.entries = client.Mapper, w.watchChildren, map[watchKey]*pooled[*packed]{}
 	w.inputs.mapper, w.inputs.start, w.inputs.entries = client.Mapper, w.watchInputs, map[watchKey]*pooled[*metav1.PartialObjectMetadata]{}
 	return w
 }
@@ -55,6 +59,9 @@ func NewWatches(ctx context.Context, routines *sync.WaitGroup, client Client, co
 // Subscribe starts no watch yet. The subscription is closed when ctx ends.
 func (w *Watches) Subscribe(ctx context.Context, listener Listener) *Subscription {
 	s := &Subscription{watches: w, listener: listener}
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.byKind[listener.Kind] = append(slices.Clone(w.byKind[listener.Kind]), s)
 	context.AfterFunc(ctx, s.close)
 	return s
 }
@@ -67,20 +74,27 @@ func (w *Watches) key(kind schema.GroupKind, mapping Mapping, namespace string) 
 }
 
 // Cache returns the cache that holds a child if it is ours, or ErrSyncing. Only a live read proves absence.
-func (s *Subscription) Cache(child *Desired) (*watch.Informer[*Live], error) {
-	return s.watches.children.get(s, s.watches.key(child.GroupKind, child.Mapping, child.Namespace))
+func (s *Subscription) Cache(child *Desired) (*Cache, error) {
+	informer, err := s.watches.children.get(s, s.watches.key(child.GroupKind, child.Mapping, child.Namespace))
+	if err != nil {
+		return nil, err
+	}
+	return &Cache{informer}, nil
 }
 
-// Members returns owner's children in all the caches that the subscription holds.
-func (s *Subscription) Members(owner Ref) []Member {
+// Members returns owner's children in all the caches that the subscription holds, except some.
+func (s *Subscription) Members(owner Ref, except sets.Set[Ref]) []Member {
 	var members []Member
 	label := owner.Label()
 	for key, informer := range s.watches.children.held(s) {
 		if informer.Health().Err != nil {
 			continue
 		}
-		for _, live := range informer.ByIndex(label) {
-			if live.MemberOf(owner) {
+		for _, cached := range informer.ByIndex(label) {
+			if except.Has(Ref{key.kind.GroupKind(), cached.Namespace, cached.Name}) {
+				continue
+			}
+			if live := cached.unpack(); live.MemberOf(owner) {
 				members = append(members, Member{live, key.mapping})
 			}
 		}
@@ -94,7 +108,7 @@ func (s *Subscription) Evict(gone []Member) {
 	for key, informer := range s.watches.children.held(s) {
 		for _, member := range gone {
 			if key.kind.GroupKind() == member.Ref().GroupKind {
-				informer.Evict(member.Live)
+				informer.Evict(&packed{ObjectMeta: identityOf(member.Live)})
 			}
 		}
 	}
@@ -105,39 +119,48 @@ func (s *Subscription) Retain(kinds []schema.GroupVersionKind) {
 	unwanted := func(key watchKey) bool { return !slices.Contains(kinds, key.kind) }
 	s.watches.children.drop(s, unwanted)
 	s.watches.inputs.drop(s, unwanted)
+	s.readers.doubtAll()
 }
 
 // close lets go of all watches for good.
 func (s *Subscription) close() {
 	s.closed.Store(true)
 	s.Retain(nil)
+	w, kind := s.watches, s.listener.Kind
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.byKind[kind] = slices.DeleteFunc(slices.Clone(w.byKind[kind]), func(other *Subscription) bool { return other == s })
+	if len(w.byKind[kind]) == 0 {
+		delete(w.byKind, kind)
+	}
 }
 
-func (w *Watches) watchChildren(key watchKey, subscribers func() []*Subscription) *watch.Informer[*Live] {
-	informer := watch.New(w.routines, watch.Handlers[*Live]{
-		IndexBy: func(live *Live) string { return live.label(k8s.OwnerLabel) },
-		OnChange: func(before, after *Live, origin watch.Origin) {
-			// OnHealth follows each list, and has every owner looked at.
-			if origin == watch.Watched {
-				for _, s := range subscribers() {
-					s.childChanged(before, after)
-				}
-			}
-		},
-		OnHealth: tellHealth(subscribers),
-	}, watch.From(w.client.resource(key.mapping, key.namespace), watch.Filter{Namespace: key.namespace, Labels: k8s.OwnerLabel}))
-	informer.Start(w.ctx, 0, toLive)
+func (w *Watches) watchChildren(key watchKey, subscribers func() []*Subscription) *watch.Informer[*packed] {
+	informer := watch.New(w.routines,
+		watch.Handlers[*packed]{IndexBy: func(child *packed) string { return child.label }, OnChange: w.childChanged, OnHealth: tellHealth(subscribers)},
+		watch.From(w.client.resource(key.mapping, key.namespace), watch.Filter{Namespace: key.namespace, Labels: k8s.OwnerLabel}))
+	informer.Start(w.ctx, 0, toPacked)
 	return informer
 }
 
-func (s *Subscription) childChanged(before, after *Live) {
-	for _, live := range []*Live{before, after} {
-		if live == nil {
+func (w *Watches) childChanged(before, after *packed, origin watch.Origin) {
+	if origin != watch.Watched {
+		return // OnHealth follows each list, and has every owner looked at.
+	}
+	for _, child := range []*packed{before, after} {
+		if child == nil {
 			continue
 		}
-		if owner, named := live.Owner(); named && owner.GroupKind == s.listener.Kind {
+		owner, named := parseRef(child.owner)
+		if !named {
+			continue
+		}
+		w.mu.Lock()
+		subscriptions := w.byKind[owner.GroupKind]
+		w.mu.Unlock()
+		for _, s := range subscriptions {
 			if after == nil {
-				s.listener.OnGone(live)
+				s.listener.OnGone(child.unpack())
 			}
 			s.listener.OnChange(owner.Key())
 		}

@@ -22,6 +22,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/crd-registrar/registrar/internal/queue"
+	"github.com/crd-registrar/registrar/internal/wire"
 	"github.com/crd-registrar/registrar/pkg/controller"
 )
 
@@ -43,6 +44,7 @@ type Engine struct {
 
 	ctx     context.Context
 	cancel  context.CancelFunc
+	stock   dynamic.Interface
 	events  corev1.EventsGetter
 	pool    *queue.Pool[task]
 	metrics *metrics
@@ -55,8 +57,11 @@ type Engine struct {
 func New(name string, deps controller.Deps, config *rest.Config, client *http.Client) (*Engine, error) {
 	e := &Engine{Deps: deps, pool: queue.NewPool[task](deps.Workers), kinds: sets.Set[*Kind]{}}
 	var err error
-	if e.Dynamic, err = dynamic.NewForConfigAndClient(config, client); err != nil {
+	if e.Dynamic, err = wire.NewClient(config, client); err != nil {
 		return nil, fmt.Errorf("make dynamic client: %w", err)
+	}
+	if e.stock, err = dynamic.NewForConfigAndClient(config, client); err != nil {
+		return nil, fmt.Errorf("make users' dynamic client: %w", err)
 	}
 	if e.Metadata, err = metadata.NewForConfigAndClient(config, client); err != nil {
 		return nil, fmt.Errorf("make metadata client: %w", err)

@@ -205,6 +205,11 @@ func (k *Kind) Resource() dynamic.NamespaceableResourceInterface {
 	return k.engine.Dynamic.Resource(k.GVR)
 }
 
+// StockResource is Resource for users' code, which may modify all of what it reads.
+func (k *Kind) StockResource() dynamic.NamespaceableResourceInterface {
+	return k.engine.stock.Resource(k.GVR)
+}
+
 // Health is that of the kind's informer.
 func (k *Kind) Health() watch.Health { return k.objects.Health() }
 

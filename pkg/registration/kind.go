@@ -84,7 +84,7 @@ func passes(filter predicate.Predicate, before, after *engine.Object) bool {
 func (k *Kind) Reader() client.Reader { return reader{k.run.kind, k.run.scheme} }
 
 // Resource is the live client for the kind's objects.
-func (k *Kind) Resource() dynamic.NamespaceableResourceInterface { return k.run.kind.Resource() }
+func (k *Kind) Resource() dynamic.NamespaceableResourceInterface { return k.run.kind.StockResource() }
 
 // Enqueue has an object reconciled by the kind's resource controller and its plain reconcilers.
 func (k *Kind) Enqueue(key types.NamespacedName) {

@@ -42,7 +42,7 @@ var rows = [][]string{
 	{"internal/render"},
 	{"internal/compile"},
 	{"internal/queue", "internal/watch", "internal/status", "internal/policy", "internal/expr"},
-	{"internal/shape", "internal/builtin", "internal/profile"},
+	{"internal/shape", "internal/builtin", "internal/profile", "internal/wire"},
 	{"pkg/controller", "pkg/driver/drivertest"},
 	{"pkg/driver"},
 	{"pkg/k8s", "api/v1", "config/crds", "internal/controlplane", testServer},

@@ -48,7 +48,7 @@ func (d *Driver) Abandon(ctx context.Context, req *driver.Request) error {
 
 // removeAll looks where the ledger or a cache says or, if the ledger was erased, wherever the Blueprint allows a child.
 func (p *pass) removeAll(ctx context.Context, keeps func(apply.Member) bool) ([]apply.Member, error) {
-	scopes := p.stored.Scopes.With(p.scopesOf(p.cachedMembers(nil, nil))...)
+	scopes := p.stored.Scopes.With(p.scopesOf(p.cachedMembers(nil, nil, nil))...)
 	if !p.recorded {
 		scopes = scopes.With(p.possibleScopes()...)
 	}

@@ -17,6 +17,19 @@ func (d *Driver) Observe(ctx context.Context, req *driver.Request) (driver.Obser
 	if err != nil {
 		return driver.Observation{}, err
 	}
+	// Most passes find nothing to do, and need no request for that. One that would act or fail must see its inputs live.
+	p.mayRecall = p.recorded && p.subscription != nil && p.Spec.ServiceAccountName == ""
+	seen, err := p.observe(ctx)
+	p.mayRecall = false
+	if p.recalled && (err != nil || !seen.UpToDate) {
+		clear(p.inputs)
+		return p.observe(ctx)
+	}
+	return seen, err
+}
+
+func (p *pass) observe(ctx context.Context) (_ driver.Observation, err error) {
+	req := p.req
 	if err := p.plan(ctx); errors.Is(err, render.ErrDuplicate) {
 		return driver.Observation{UpToDate: true, Result: duplicate(err)}, nil
 	} else if err != nil {

@@ -34,6 +34,9 @@ type pass struct {
 	searched map[apply.Scope][]apply.Member
 	outputs  []*render.Output // of all rounds: each knows Secret values to redact
 
+	// mayRecall lets the pass take inputs from memory, and recalled says that it has.
+	mayRecall, recalled bool
+
 	round   *round
 	preview *preview // nil in a manager
 }

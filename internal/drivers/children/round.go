@@ -82,7 +82,7 @@ func (r *round) Inputs(ctx context.Context, query render.Query) ([]*unstructured
 	}
 	key := fmt.Sprint(query.ID, " ", lookup.Ref, " ", query.Selector)
 	if _, read := r.inputs[key]; !read {
-		objects, err := r.actor.Read(ctx, lookup)
+		objects, err := r.read(ctx, lookup)
 		if err != nil {
 			return nil, err
 		}
@@ -92,6 +92,18 @@ func (r *round) Inputs(ctx context.Context, query render.Query) ([]*unstructured
 		r.inputs[key] = objects
 	}
 	return r.inputs[key], nil
+}
+
+// read answers a lookup that is followed.
+func (p *pass) read(ctx context.Context, lookup apply.Lookup) (found, error) {
+	if p.subscription == nil {
+		return p.actor.Read(ctx, lookup)
+	}
+	if objects, known := p.subscription.Recall(lookup); known && p.mayRecall {
+		p.recalled = true
+		return objects, nil
+	}
+	return p.subscription.Read(ctx, p.actor, lookup)
 }
 
 func (r *round) follow(lookup apply.Lookup) (working bool, err error) {
@@ -157,12 +169,13 @@ func (r *round) Live(ctx context.Context, child *render.Child) (*unstructured.Un
 // look finds the step's live object: in what the pass knows, else in the cache, else by a read.
 func (r *round) look(ctx context.Context, s *step) (working bool, err error) {
 	ref := s.desired.Ref
+	lookup := apply.Lookup{Ref: ref, Mapping: s.desired.Mapping}
 	cached := r.subscription != nil && !s.child.Resource.Shared
 	if cached {
 		s.cache, err = r.subscription.Cache(s.desired)
 		working, err = r.working(err)
 	} else {
-		working, err = r.follow(apply.Lookup{Ref: ref, Mapping: s.desired.Mapping})
+		working, err = r.follow(lookup)
 	}
 	if !working {
 		return false, err
@@ -174,6 +187,15 @@ func (r *round) look(ctx context.Context, s *step) (working bool, err error) {
 			s.Verdict = apply.Verdict{State: apply.Current} // Whatever the server has made of it, once is enough.
 		}
 		return true, nil
+	}
+	if !cached && r.mayRecall {
+		objects, err := r.read(ctx, lookup)
+		if len(objects) > 0 {
+			s.see(&apply.Live{Unstructured: objects[0]})
+		}
+		if len(objects) > 0 || err != nil {
+			return err == nil, err
+		}
 	}
 	if cached {
 		s.see(s.cache.Get(ref.Key()))

@@ -8,7 +8,6 @@ import (
 
 	"github.com/crd-registrar/registrar/internal/apply"
 	"github.com/crd-registrar/registrar/internal/render"
-	"github.com/crd-registrar/registrar/internal/watch"
 )
 
 // step is one desired child.
@@ -16,7 +15,7 @@ type step struct {
 	child   *render.Child
 	desired *apply.Desired
 	live    *apply.Live
-	cache   *watch.Informer[*apply.Live] // nil if the child is not cached
+	cache   *apply.Cache // nil if the child is not cached
 	apply.Verdict
 
 	// contest is set while someone keeps undoing our writes.

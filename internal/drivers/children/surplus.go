@@ -41,7 +41,7 @@ func (r *round) findSurplus(ctx context.Context) error {
 		return err
 	}
 	undecided := r.undecided()
-	members = slices.Concat(members, lost, r.cachedMembers(listed, watched))
+	members = slices.Concat(members, lost, r.cachedMembers(listed, watched, wanted))
 	for _, member := range distinct(slices.DeleteFunc(members, func(m apply.Member) bool { return wanted.Has(m.Ref()) })) {
 		if r.mayBeWanted(member, undecided) {
 			r.spared = append(r.spared, member)
@@ -116,13 +116,13 @@ func (p *pass) members(ctx context.Context, scopes apply.Inventory) ([]apply.Mem
 	return distinct(all), nil
 }
 
-// cachedMembers returns the children outside the scopes that were listed live. It looks beyond the object's namespace
-// only where a child can be, since anyone may put our marks on an object of their own.
-func (p *pass) cachedMembers(listed apply.Inventory, watched sets.Set[apply.Scope]) []apply.Member {
+// cachedMembers returns the unwanted children outside the scopes that were listed live. It looks beyond the object's
+// namespace only where a child can be, since anyone may put our marks on an object of their own.
+func (p *pass) cachedMembers(listed apply.Inventory, watched sets.Set[apply.Scope], wanted sets.Set[apply.Ref]) []apply.Member {
 	if p.subscription == nil {
 		return nil
 	}
-	return slices.DeleteFunc(p.subscription.Members(p.owner), func(member apply.Member) bool {
+	return slices.DeleteFunc(p.subscription.Members(p.owner, wanted), func(member apply.Member) bool {
 		ref := member.Ref()
 		scope := p.owner.ScopeOf(ref)
 		abroad := p.owner.Namespace != "" && ref.Namespace != p.owner.Namespace
