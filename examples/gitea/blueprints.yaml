@@ -59,10 +59,11 @@ spec:
     update: {method: PATCH}
     ref: /repos/${response.owner.login}/${response.name}
     identity: ${response.id}
-    find: # The whole list, in which a renamed repository is known by its identity.
-      path: /orgs/${inputs.organization.status.name}/repos?limit=50
+    find: # The whole server's list, in which a repository is known by its identity whatever has been renamed.
+      path: /repos/search?limit=50&sort=id
+      items: ${response.data}
       pageParameter: page
-      match: ${response.name.lowerAscii() == self.spec.name.lowerAscii()}
+      match: ${response.owner.id == inputs.organization.status.id && response.name.lowerAscii() == self.spec.name.lowerAscii()}
   status:
     id: ${response.id}
     owner: ${response.owner.login}

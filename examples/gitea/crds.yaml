@@ -96,6 +96,8 @@ spec:
                 required: [name]
                 properties:
                   name: {type: string, minLength: 1}
+                x-kubernetes-validations:
+                - {rule: self == oldSelf, message: a repository cannot change its organisation}
               name: {type: string, minLength: 1}
               description: {type: string, default: ""}
               private: {type: boolean, default: true}

@@ -166,8 +166,13 @@ func (m *Managers) seen(namespace string) bool {
 	return slices.ContainsFunc(m.statefulSets.ByIndex(namespace), func(set *metav1.PartialObjectMetadata) bool { return set.Namespace == home })
 }
 
-// missing asks the API server what a namespace lacks to have a manager of its own. It is empty if nothing is.
+// missing asks the API server what a namespace lacks to have a manager. It is empty if nothing is.
 func (m *Managers) missing(ctx context.Context, namespace string) (string, error) {
+	// A list needs no right that the watch does not.
+	only := metav1.ListOptions{LabelSelector: managerSelector + ",!" + scopeLabel, FieldSelector: metav1.ObjectNameField + "=" + clusterManager}
+	if found, err := m.anyStatefulSet(ctx, sharedNamespace, only); found || err != nil {
+		return "", err
+	}
 	home := sharedNamespace
 	if m.dedicated {
 		namespaceContext, err := m.engine.Dynamic.Resource(contextResource).Namespace(namespace).Get(ctx, contextName, metav1.GetOptions{})
@@ -179,12 +184,15 @@ func (m *Managers) missing(ctx context.Context, namespace string) (string, error
 		}
 		home = homeOf(namespaceContext)
 	}
-	options := metav1.ListOptions{LabelSelector: managerSelector + "," + scopeLabel + "=" + namespace}
-	sets, err := m.engine.Metadata.Resource(statefulSetResource).Namespace(home).List(ctx, options)
-	if err != nil || len(sets.Items) > 0 {
-		return "", explain("list StatefulSets in "+home, err)
+	if found, err := m.anyStatefulSet(ctx, home, metav1.ListOptions{LabelSelector: managerSelector + "," + scopeLabel + "=" + namespace}); found || err != nil {
+		return "", err
 	}
 	return fmt.Sprintf("%s has no StatefulSet for it; create or check its ConfigConnectorContext, named %s", home, contextName), nil
+}
+
+func (m *Managers) anyStatefulSet(ctx context.Context, home string, options metav1.ListOptions) (bool, error) {
+	sets, err := m.engine.Metadata.Resource(statefulSetResource).Namespace(home).List(ctx, options)
+	return err == nil && len(sets.Items) > 0, explain("list StatefulSets in "+home, err)
 }
 
 func explain(attempt string, err error) error {

@@ -196,6 +196,9 @@ func (k *Kind) work(t task) queue.Outcome {
 		if k.notes.setProblem(t, v1.Problem{}) {
 			k.WakeSoon()
 		}
+		if c.NeedsDriver {
+			k.excuse(t.key, handedBack)
+		}
 		return queue.Outcome{}
 	}
 	if hindrance, _ := k.hindrance.Load().(string); hindrance != "" && !c.Guard {

@@ -102,13 +102,17 @@ func (k *Kind) eventsOf(object metav1.Object) typedcorev1.EventInterface {
 	return k.engine.events.Events(metav1.NamespaceDefault)
 }
 
+const handedBack = "a driver of Registrar's has served this object, and its kind has none now; restore the Blueprint, " +
+	"or have Config Connector's manager serve the kind"
+
 // excuse tells an object whose deletion waits for a hindered controller.
 func (k *Kind) excuse(key types.NamespacedName, hindrance string) {
 	object := k.Get(key)
 	if object == nil || !object.Deleting() || !object.HasFinalizer(k.Profile.Finalizer()) || hindrance == Starting {
 		return
 	}
-	if profile.Of(k.Profile).Guest && k.Binding().Name == "" {
+	driven := object.Annotation(k8s.InventoryAnnotation) != "" || StateOf(object.Unstructured) != ""
+	if profile.Of(k.Profile).Guest && k.Binding().Name == "" && !driven {
 		return // The deletion is another manager's, and does not wait for this one.
 	}
 	message := fmt.Sprintf("the deletion waits: %s; to give up, remove the finalizer %s", hindrance, k.Profile.Finalizer())

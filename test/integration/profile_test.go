@@ -249,6 +249,30 @@ func TestTheProfilesDetectorDoesNotMarkByItsCacheAlone(t *testing.T) {
 	w.equal("status", widget.get().Object["status"], nil)
 }
 
+// It runs alone, since its StatefulSet would serve the other tests' namespaces too.
+func TestTheOneManagerOfClusterModeServesEveryNamespace(t *testing.T) {
+	w := alone(t)
+	k := w.kccKind("Widget")
+	s := detectorOnly.underProfile()
+	s.before = deafTo("/statefulsets")
+	o := w.start(s)
+	k.unserved("first").awaitReason("Unmanaged")
+
+	everywhere := w.kccManager(kccSystem, "cnrm-controller-manager", kccComponent)
+	passes := k.metric("registrar_reconciles_total", "unmanaged-detector")
+	widget := k.unserved("second")
+	w.eventually("a pass whose cache lacks the manager", func() error {
+		return differs(k.metric("registrar_reconciles_total", "unmanaged-detector") > passes, true)
+	})
+	o.stop()
+	w.equal("status", widget.get().Object["status"], nil)
+
+	w.start(detectorOnly.underProfile())
+	k.awaitLoaded()
+	everywhere.delete()
+	widget.awaitReason("Unmanaged")
+}
+
 func TestDedicatedIsolationFollowsContexts(t *testing.T) {
 	w := parallel(t)
 	contextCRD, err := os.ReadFile(testenv.SharedData(w, "config-connector-context-crd.yaml"))
@@ -325,6 +349,20 @@ func TestADriverOfOursServesAKindUnderTheProfile(t *testing.T) {
 	watched.awaitReady()
 	o.stop()
 	watched.awaitReason("Unmanaged")
+}
+
+func TestADeletionSaysWhatItWaitsForOnceItsKindIsHandedBack(t *testing.T) {
+	w := parallel(t)
+	w.serveByKCC(w.id)
+	k := w.kccKind("Widget")
+	first := w.start((&fakeDriver{}).serving(k).underProfile())
+	widget := k.ready("one")
+	first.stop()
+
+	w.start(restless.underProfile())
+	widget.delete()
+	widget.awaitEvent("DeleteFailed", "restore the Blueprint", "remove the finalizer "+kccFinalizer)
+	widget.awaitFinalizers(kccFinalizer)
 }
 
 func TestManagersOfBothProfilesShareACluster(t *testing.T) {

@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"golang.org/x/sync/errgroup"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -117,19 +118,21 @@ func TestStandingInOnConfigConnectorsCRDs(t *testing.T) {
 	definitions, samples := w.published()
 	w.serveByKCC(w.id)
 	unserved := w.namespace(w.id + "-unserved").name
-	var installed, strays, managed []handle
-	for _, crd := range definitions {
-		installed = append(installed, w.create(crds, crd))
-	}
-	for _, crd := range definitions {
-		strays = append(strays, w.createLeast(crd, unserved))
-		managed = append(managed, w.createLeast(crd, w.id, kccFinalizer, kccDefender, otherFinalizer))
-	}
+	count := len(definitions)
+	installed, strays, managed := make([]handle, count), make([]handle, count), make([]handle, count)
+	w.each(count, func(i int) { installed[i] = w.create(crds, definitions[i]) })
+	w.each(count, func(i int) {
+		strays[i] = w.createLeast(definitions[i], unserved)
+		managed[i] = w.createLeast(definitions[i], w.id, kccFinalizer, kccDefender, otherFinalizer)
+	})
 	for _, sample := range samples {
 		sample.SetFinalizers([]string{kccFinalizer, kccDefender})
 	}
 	sampled := w.createSamples(definitions, samples)
 	args := w.deployAsDocumented(definitions)
+	if *allCRDs {
+		args = append(args, "--leader-elect=false") // On a small machine the API server then stalls for longer than a Lease lasts.
+	}
 	_, err := managerBinary()
 	w.must(err)
 
@@ -137,48 +140,54 @@ func TestStandingInOnConfigConnectorsCRDs(t *testing.T) {
 	p := w.execute(args...)
 	figures := w.awaitKinds(p, len(definitions))
 	w.Logf("%d kinds and %d objects run after %s; %s", len(definitions), len(strays)+len(managed)+len(sampled), since(started), figures)
-	for _, stray := range strays {
-		marked := stray.awaitReason("Unmanaged", unserved, kccContext)
-		w.equal("observedGeneration and finalizers of "+stray.name, []any{field(marked, "status/observedGeneration"), marked.GetFinalizers()}, "[1 []]")
-	}
+	w.each(count, func(i int) {
+		marked := strays[i].awaitReason("Unmanaged", unserved, kccContext)
+		w.equal("observedGeneration and finalizers of "+marked.GetKind(), []any{field(marked, "status/observedGeneration"), marked.GetFinalizers()}, "[1 []]")
+	})
 	w.Logf("%d objects are marked after %s", len(strays), since(started))
 
-	installed[len(installed)-1].awaitNextSecond()
-	for _, object := range managed {
-		object.delete()
-	}
-	for _, object := range managed {
-		object.awaitFinalizers(kccFinalizer, otherFinalizer)
-		released := object.get()
-		w.equal("annotations and status of "+object.name, []any{released.GetAnnotations(), released.Object["status"]}, "[map[] <nil>]")
-	}
+	w.each(count, func(i int) {
+		installed[i].awaitNextSecond()
+		managed[i].delete()
+		managed[i].awaitFinalizers(kccFinalizer, otherFinalizer)
+		released := managed[i].get()
+		w.equal("annotations and status of "+released.GetKind(), []any{released.GetAnnotations(), released.Object["status"]}, "[map[] <nil>]")
+	})
 
-	// The one manager of cluster mode serves every namespace.
-	everywhere := w.kccManager(kccSystem, "cnrm-controller-manager", kccComponent)
 	w.must(p.Stop())
-	waiting := w.createLeast(definitions[0], w.namespace(w.id+"-cluster-mode").name)
 	started = time.Now()
 	p = w.execute(args...)
 	figures = w.awaitKinds(p, len(definitions))
 	w.Logf("they run again %s after a restart; %s", since(started), figures)
-	w.equal("status in cluster mode", waiting.get().Object["status"], nil)
-	everywhere.delete()
-	waiting.awaitReason("Unmanaged")
-	w.awaitEvents(unserved, "Unmanaged", len(strays))
 
 	started = time.Now()
-	for _, crd := range installed {
-		crd.delete()
-	}
-	for _, object := range managed {
-		object.awaitAbandoned()
-	}
+	w.each(count, func(i int) {
+		installed[i].delete()
+		managed[i].awaitAbandoned()
+	})
 	for _, crd := range installed {
 		crd.awaitGone()
 		w.at(registrations, "", crd.name).awaitGone()
 	}
 	w.Logf("the uninstall takes %s; %s", since(started), w.awaitKinds(p, 0))
+	w.awaitEvents(unserved, "Unmanaged", len(strays))
 	w.awaitEvents(w.id, "Abandoned", len(managed)+len(sampled))
+}
+
+// each does some work for every index below count, a few at a time.
+func (w *world) each(count int, work func(i int)) {
+	w.Helper()
+	var group errgroup.Group
+	group.SetLimit(8)
+	for i := 0; i < count && !w.Failed(); i++ {
+		group.Go(func() error {
+			work(i)
+			return nil
+		})
+	}
+	if group.Wait() != nil || w.Failed() {
+		w.FailNow()
+	}
 }
 
 // awaitEvents waits until a namespace has so many Events, which all have this reason and were recorded once.

@@ -18,6 +18,7 @@ const (
 	neverUpToDate          flaw = "is never up to date"
 	remembersInMemory      flaw = "applies again after a restart"
 	restlessStatus         flaw = "has a new status each time"
+	statusOnlyFromApply    flaw = "gives its status only in Apply"
 	alwaysUpToDate         flaw = "never compares"
 	repairsInObserve       flaw = "repairs in Observe"
 	repairsWhenReadOnly    flaw = "repairs when ReadOnly"
@@ -99,6 +100,7 @@ func TestBrokenDriversFail(t *testing.T) {
 		{neverUpToDate, "Create", "Apply was called at steady state"},
 		{remembersInMemory, "Create", "Apply was called at steady state"},
 		{restlessStatus, "Create", "the status or the checkpoint changes at steady state"},
+		{statusOnlyFromApply, "Create", "status.tag does not come back"},
 		{repairsInObserve, "Observe", "Observe changed the world after drift"},
 		{alwaysUpToDate, "Edit", "in vain for the edit to be applied"},
 		{leaksWhenReplacing, "Edit", "duplicated or left over"},

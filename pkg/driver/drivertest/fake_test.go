@@ -148,6 +148,9 @@ func (d *tagger) Observe(ctx context.Context, req *driver.Request) (driver.Obser
 		found.colour = want.colour
 	}
 	seen := driver.Observation{Exists: true, Foreign: !ours, UpToDate: found.zone == want.zone && found.colour == want.colour}
+	if ours && d.flaw != statusOnlyFromApply {
+		seen.Result.Status = map[string]any{"tag": found.tag}
+	}
 	switch d.flaw {
 	case neverUpToDate:
 		seen.UpToDate = false

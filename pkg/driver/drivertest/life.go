@@ -3,8 +3,24 @@ package drivertest
 import "maps"
 
 func checkCreate(c *trial) {
-	o, _ := c.created()
+	o := c.newObject()
+	given := map[string]any{}
+	o.await("the object to be Ready, with something for List to show", o.sync, func(t turn) bool {
+		if t.isReady() {
+			maps.Copy(given, o.fields)
+		}
+		return t.isReady() && len(o.things()) > 0
+	})
 	o.expectSteady()
+
+	// The status is written after Apply has returned, so a crash or a conflict loses it.
+	o.fields = nil
+	o.rest()
+	for name := range given {
+		if _, back := o.fields[name]; !back {
+			c.Fatalf("status.%s does not come back when it is lost: Observe must give it too", name)
+		}
+	}
 }
 
 func checkObserve(c *trial) {

@@ -42,7 +42,8 @@ func (n notes) Observe(_ context.Context, req *driver.Request) (driver.Observati
 	if errors.Is(err, fs.ErrNotExist) {
 		return driver.Observation{}, nil
 	}
-	return driver.Observation{Exists: true, UpToDate: string(found) == text}, err
+	result := driver.Result{Status: map[string]any{"path": path}}
+	return driver.Observation{Exists: true, UpToDate: string(found) == text, Result: result}, err
 }
 
 func (n notes) Apply(_ context.Context, req *driver.Request, _ driver.Observation) (driver.Result, error) {
