@@ -3,6 +3,7 @@ package gitea_test
 import (
 	"fmt"
 	"net/url"
+	"slices"
 	"strings"
 	"testing"
 
@@ -13,6 +14,7 @@ import (
 func (w *world) testNames(t *testing.T) {
 	s := w.newScene(t, "names").withParents()
 	s.forEachKind("takes or refuses each", func(s *scene, k *kind) {
+		var earlier history
 		for _, odd := range []string{"$name/x", "..", "x/../$name", "$name?x=1", "$name\n", "$name#x", "$name%2Fx"} {
 			switch k {
 			case team:
@@ -26,12 +28,14 @@ func (w *world) testNames(t *testing.T) {
 			case label:
 				testAcceptedName(s.plan(k), odd)
 			case membership:
-				testOddUser(s.plan(k), odd)
+				earlier.testOddUser(s.plan(k), odd)
 			case token:
-				testAcceptedName(s.plan(k), odd)
-				testOddUser(s.plan(k), odd)
+				o := s.plan(k)
+				testAcceptedName(o, odd)
+				earlier = append(earlier, o.name)
+				earlier.testOddUser(s.plan(k), odd)
 			case webhook:
-				testOddRepository(s.plan(k), odd)
+				earlier.testOddRepository(s.plan(k), odd)
 			}
 		}
 	})
@@ -54,34 +58,45 @@ func testRefusedName(o *object, odd string) {
 }
 
 // A user's name goes into the path. Since $name is a user, a path that lost or resolved a part would succeed.
-func testOddUser(o *object, odd string) {
+func (earlier *history) testOddUser(o *object, odd string) {
 	calls := o.proxies[o.kind].record()
 	o.createWith(fmt.Sprintf("{user: %q}", odd)).await("UpdateFailed").delete().expectRemoved()
-	expectOneSegment(o, calls(), o.expand(odd))
+	earlier.expectOneSegment(o, calls(), o.expand(odd))
 }
 
 // A repository's name reaches the path from an input. Only another writer of its status could make it odd.
-func testOddRepository(o *object, odd string) {
+func (earlier *history) testOddRepository(o *object, odd string) {
 	parent := o.plan(repository).create("actuation=paused").await("Paused")
 	// The name is built on that of a real repository.
 	name := o.parents[repository].expand(odd)
 	parent.patch(fields{"status": fields{"owner": o.parents[organization].name, "name": name}}, "status")
 	calls := o.proxies[o.kind].record()
 	o.createWith("{repositoryRef: {name: " + parent.name + "}}").await("UpdateFailed").delete().expectRemoved()
-	expectOneSegment(o, calls(), name)
+	earlier.expectOneSegment(o, calls(), name)
 }
 
-func expectOneSegment(o *object, calls []string, name string) {
+// history has the names of a kind's earlier objects, whose last reads may come after they have gone.
+type history []string
+
+func (earlier *history) expectOneSegment(o *object, calls []string, name string) {
 	o.t.Helper()
 	g := NewWithT(o.t)
-	if strings.Contains(name, "..") {
-		g.Expect(calls).To(BeEmpty(), "a server may resolve two dots even when they are escaped")
-		return
-	}
-	g.Expect(calls).NotTo(BeEmpty())
+	var paths [][]string
 	for _, call := range calls {
-		if path, _, _ := strings.Cut(call, "?"); path != "GET /user" {
-			g.Expect(strings.Split(path, "/")).To(ContainElement(WithTransform(url.PathUnescape, Equal(name))), call)
+		path, _, _ := strings.Cut(call, "?")
+		segments := strings.Split(path, "/")
+		for i := range segments {
+			segments[i], _ = url.PathUnescape(segments[i])
+		}
+		late := slices.ContainsFunc(segments, func(segment string) bool { return slices.Contains(*earlier, segment) })
+		if path != "GET /user" && !late {
+			paths = append(paths, segments)
 		}
 	}
+	if strings.Contains(name, "..") || strings.Contains(name, "\n") {
+		g.Expect(paths).To(BeEmpty(), "a server may resolve two dots, or end a line, even when they are escaped")
+		return
+	}
+	g.Expect(paths).To(HaveEach(ContainElement(name)))
+	*earlier = append(*earlier, name)
 }

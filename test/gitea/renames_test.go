@@ -70,11 +70,12 @@ func testNewcomer(s *scene, noticed bool) {
 	if noticed {
 		o.annotate("actuation").await("Conflict").change(repository.edit).await("Conflict")
 		g.Expect(o.resources()).To(ConsistOf(newcomer, And(HaveKeyWithValue("id", id), o.have("{name: $name-moved, description: first}"))))
-		g.Expect(o.status("id")).To(Or(BeNil(), Equal(id)))
+		g.Expect([]any{o.status("id"), o.status("name")}).To(HaveExactElements(id, o.name+"-moved"))
 
 		s.parents[repository] = o
-		child := s.plan(label).create().await("DependencyNot|UpToDate")
+		child := s.plan(label).create().awaitReady()
 		g.Expect(child.resources()).To(BeEmpty(), "a new label stays out of the newcomer")
+		g.Expect(child.status("externalRef")).To(ContainSubstring(o.name + "-moved/"))
 		o.delete()
 	} else {
 		o.delete().annotate("actuation")

@@ -62,12 +62,22 @@ func (p *pass) locate(ctx context.Context) (*sighting, error) {
 	case moved != nil && (there == nil || p.deleting || p.givesWay(ctx, moved, at)):
 		return p.follow(moved), nil
 	case moved != nil:
-		return nil, conflict("%s is now another resource, and this object's own (identity %s) has moved to %s; "+
-			"neither is changed until the first goes or this object names the second", at.Ref, r.Identity, moved.at.Ref)
+		return nil, p.displaced(ctx, at, moved)
 	case there != nil:
 		return p.meetStranger(ctx, there, rebased)
 	}
 	return nil, p.believeAbsence(ctx, at, rebased)
+}
+
+// displaced shows the object's own resource in its status, so that what refers to the object stays out of the newcomer.
+func (p *pass) displaced(ctx context.Context, taken location, own *sighting) (err error) {
+	halt := conflict("%s is now another resource, and this object's own (identity %s) has moved to %s; "+
+		"neither is changed until the first goes or this object names the second", taken.Ref, p.state.Resource.Identity, own.at.Ref)
+	p.api.See(own.Reply)
+	if halt.result.Status, halt.result.Conditions, err = p.api.Status(ctx); err != nil {
+		return err
+	}
+	return halt
 }
 
 // follow takes a place at which the resource has been recognised.
