@@ -34,9 +34,10 @@ bench: build ## Measure the manager beside its alternatives; BENCHFLAGS=-help li
 	go build -o bin/ ./test/bench/...
 	@bin/bench $(BENCHFLAGS)
 
+# Go would not know that a cached result is outdated where a test builds the binary that it runs.
 test: ## Run all tests; MODULES, PACKAGES and TESTFLAGS narrow them
 	$(if $(RACE),,@echo "Testing without the race detector, which needs cgo and a C compiler.")
-	$(call in-each,$(MODULES),go test $(RACE) -timeout 20m $(TESTFLAGS) $(packages))
+	$(call in-each,$(MODULES),go test $(RACE) -count=1 -timeout 20m $(TESTFLAGS) $(packages))
 
 vet: ## Run go vet on all code
 	$(call in-each,$(MODULES),go vet $(packages))
