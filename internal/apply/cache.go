@@ -14,7 +14,10 @@ import (
 )
 
 // Cache holds the children of one kind.
-type Cache struct{ informer *watch.Informer[*packed] }
+type Cache struct {
+	informer     *watch.Informer[*packed]
+	subscription *Subscription
+}
 
 // Get returns a child, or nil.
 func (c *Cache) Get(key types.NamespacedName) *Live {
@@ -24,8 +27,27 @@ func (c *Cache) Get(key types.NamespacedName) *Live {
 	return nil
 }
 
-// Put stores the answer to a write, ahead of the watch.
-func (c *Cache) Put(live *Live) { c.informer.Put(pack(live)) }
+// Write stores the answer to a write of a child, ahead of the watch. The watch is often faster than the answer, so the
+// child's events do not wake its owner meanwhile. If they turn out to be of more than this write, they do so afterwards.
+func (c *Cache) Write(child *Desired, write func() (*Live, error)) (written *Live, err error) {
+	flights := &c.subscription.flights
+	f := flight{child.owner.Key(), child.Ref}
+	flights.begin(f)
+	defer func() {
+		if muted := flights.end(f); muted && (written == nil || !c.holds(written)) {
+			c.subscription.listener.OnChange(f.owner)
+		}
+	}()
+	if written, err = write(); err == nil && !c.holds(written) {
+		c.informer.Put(pack(written))
+	}
+	return written, err
+}
+
+func (c *Cache) holds(live *Live) bool {
+	cached := c.informer.Get(watch.Key(live))
+	return cached != nil && cached.ResourceVersion == live.GetResourceVersion()
+}
 
 // packed is a cached child. As JSON it takes a fraction of what its maps would, and the collector need not scan it.
 type packed struct {

@@ -81,7 +81,12 @@ func Mark(owner Ref, rendered *unstructured.Unstructured, mapping Mapping, terms
 	}
 	d.Record.Owner, d.Record.Child, d.Record.Body = owner.path(), childDigest(d.Ref), digest(append(content, metadata...), 32)
 	label, record := owner.Label(), compactJSON(d.Record)
-	d.body, d.tracked = marked(d.body, label, record), marked(d.tracked, label, record)
+	d.tracked = marked(d.tracked, label, record)
+	if len(d.setOnce) > 0 {
+		d.body = marked(d.body, label, record)
+	} else {
+		d.body = d.tracked
+	}
 	return d, nil
 }
 

@@ -84,7 +84,7 @@ func (s *Subscription) Recall(lookup Lookup) (objects []*unstructured.Unstructur
 	return s.readers.recall(lookup)
 }
 
-func (w *Watches) watchInputs(key watchKey, subscribers func() []*Subscription) *watch.Informer[*metav1.PartialObjectMetadata] {
+func (w *Watches) watchInputs(key watchKey, subscribers func() []*Subscription, onHealth func()) *watch.Informer[*metav1.PartialObjectMetadata] {
 	changed := func(before, after *metav1.PartialObjectMetadata, origin watch.Origin) {
 		if origin != watch.Watched {
 			return // OnHealth follows each list.
@@ -104,8 +104,8 @@ func (w *Watches) watchInputs(key watchKey, subscribers func() []*Subscription) 
 	listed := func() {
 		for _, s := range subscribers() {
 			s.readers.doubtAll()
-			s.listener.OnHealth()
 		}
+		onHealth()
 	}
 	client := w.client.Metadata.Resource(key.mapping.GroupVersionResource).Namespace(key.namespace)
 	informer := watch.New(w.routines, watch.Handlers[*metav1.PartialObjectMetadata]{OnChange: changed, OnHealth: listed},

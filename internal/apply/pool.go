@@ -1,11 +1,13 @@
 package apply
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"maps"
 	"slices"
 	"sync"
+	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -17,6 +19,9 @@ import (
 // ErrSyncing says that a watch has only just started. Its subscribers are told when it is ready.
 var ErrSyncing = errors.New("the watch is starting")
 
+// firstListWait is how long after a watch's start workers may be held up for it.
+const firstListWait = time.Second
+
 type watchKey struct {
 	kind      schema.GroupVersionKind
 	mapping   Mapping
@@ -26,7 +31,7 @@ type watchKey struct {
 // pool holds one informer per key for as long as some subscription needs it.
 type pool[T watch.Object] struct {
 	mapper *Mapper
-	start  func(key watchKey, subscribers func() []*Subscription) *watch.Informer[T]
+	start  func(key watchKey, subscribers func() []*Subscription, onHealth func()) *watch.Informer[T]
 
 	mu      sync.Mutex
 	entries map[watchKey]*pooled[T]
@@ -35,6 +40,8 @@ type pool[T watch.Object] struct {
 type pooled[T watch.Object] struct {
 	informer    *watch.Informer[T]
 	subscribers sets.Set[*Subscription]
+	// starting ends with the informer's first news, or after firstListWait.
+	starting <-chan struct{}
 }
 
 // get returns the working informer of a kind in a namespace, or in all, and starts it if need be. It never waits.
@@ -64,11 +71,18 @@ func (p *pool[T]) hold(s *Subscription, key watchKey) *watch.Informer[T] {
 	}
 	entry := p.entries[key]
 	if entry == nil {
-		entry = &pooled[T]{subscribers: sets.Set[*Subscription]{}}
-		entry.informer = p.start(key, func() []*Subscription {
+		starting, started := context.WithTimeout(s.watches.ctx, firstListWait)
+		entry = &pooled[T]{subscribers: sets.Set[*Subscription]{}, starting: starting.Done()}
+		subscribers := func() []*Subscription {
 			p.mu.Lock()
 			defer p.mu.Unlock()
 			return slices.Collect(maps.Keys(entry.subscribers))
+		}
+		entry.informer = p.start(key, subscribers, func() {
+			defer started()
+			for _, s := range subscribers() {
+				s.listener.OnHealth()
+			}
 		})
 		p.entries[key] = entry
 	}
@@ -100,10 +114,19 @@ func (p *pool[T]) held(s *Subscription) map[watchKey]*watch.Informer[T] {
 	return informers
 }
 
-func tellHealth(subscribers func() []*Subscription) func() {
-	return func() {
-		for _, s := range subscribers() {
-			s.listener.OnHealth()
+func (p *pool[T]) awaitLists(ctx context.Context, s *Subscription) {
+	p.mu.Lock()
+	var starts []<-chan struct{}
+	for _, entry := range p.entries {
+		if entry.subscribers.Has(s) {
+			starts = append(starts, entry.starting)
+		}
+	}
+	p.mu.Unlock()
+	for _, starting := range starts {
+		select {
+		case <-starting:
+		case <-ctx.Done():
 		}
 	}
 }

@@ -1,8 +1,7 @@
 package apply
 
 import (
-	"encoding/json"
-
+	jsonv2 "github.com/go-json-experiment/json"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/crd-registrar/registrar/pkg/k8s"
@@ -38,7 +37,7 @@ func RecordOf(object *unstructured.Unstructured) Record {
 // parseRecord also reports whether the annotation was copied from another object.
 func parseRecord(object *unstructured.Unstructured) (record Record, copied bool) {
 	text, _, _ := unstructured.NestedString(object.Object, "metadata", "annotations", k8s.AppliedAnnotation)
-	if json.Unmarshal([]byte(text), &record) != nil {
+	if text == "" || jsonv2.Unmarshal([]byte(text), &record) != nil {
 		return Record{}, false
 	}
 	if record.Child != childDigest(RefOf(object)) {

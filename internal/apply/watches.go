@@ -45,6 +45,7 @@ type Subscription struct {
 	watches  *Watches
 	listener Listener
 	readers  readers
+	flights  flights
 	closed   atomic.Bool
 }
 
@@ -79,7 +80,14 @@ func (s *Subscription) Cache(child *Desired) (*Cache, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Cache{informer}, nil
+	return &Cache{informer, s}, nil
+}
+
+// AwaitLists waits for those of the subscription's watches that have only just started. Without it, every object of a
+// kind would be rendered in vain, several times, while the first list is on its way.
+func (s *Subscription) AwaitLists(ctx context.Context) {
+	s.watches.children.awaitLists(ctx, s)
+	s.watches.inputs.awaitLists(ctx, s)
 }
 
 // Members returns owner's children in all the caches that the subscription holds, except some.
@@ -135,18 +143,21 @@ func (s *Subscription) close() {
 	}
 }
 
-func (w *Watches) watchChildren(key watchKey, subscribers func() []*Subscription) *watch.Informer[*packed] {
+func (w *Watches) watchChildren(key watchKey, _ func() []*Subscription, onHealth func()) *watch.Informer[*packed] {
+	changed := func(before, after *packed, origin watch.Origin) {
+		// OnHealth follows each list, and has every owner looked at.
+		if origin == watch.Watched {
+			w.childChanged(key.kind.GroupKind(), before, after)
+		}
+	}
 	informer := watch.New(w.routines,
-		watch.Handlers[*packed]{IndexBy: func(child *packed) string { return child.label }, OnChange: w.childChanged, OnHealth: tellHealth(subscribers)},
+		watch.Handlers[*packed]{IndexBy: func(child *packed) string { return child.label }, OnChange: changed, OnHealth: onHealth},
 		watch.From(w.client.resource(key.mapping, key.namespace), watch.Filter{Namespace: key.namespace, Labels: k8s.OwnerLabel}))
 	informer.Start(w.ctx, 0, toPacked)
 	return informer
 }
 
-func (w *Watches) childChanged(before, after *packed, origin watch.Origin) {
-	if origin != watch.Watched {
-		return // OnHealth follows each list, and has every owner looked at.
-	}
+func (w *Watches) childChanged(kind schema.GroupKind, before, after *packed) {
 	for _, child := range []*packed{before, after} {
 		if child == nil {
 			continue
@@ -162,7 +173,9 @@ func (w *Watches) childChanged(before, after *packed, origin watch.Origin) {
 			if after == nil {
 				s.listener.OnGone(child.unpack())
 			}
-			s.listener.OnChange(owner.Key())
+			if !s.flights.mute(flight{owner.Key(), Ref{kind, child.Namespace, child.Name}}) {
+				s.listener.OnChange(owner.Key())
+			}
 		}
 	}
 }

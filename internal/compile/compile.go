@@ -70,6 +70,7 @@ func Compile(spec *v1.BlueprintSpec, crd *apiextensionsv1.CustomResourceDefiniti
 	c.declareLocals(spec.Locals)
 	for _, n := range c.nodes {
 		c.visit(n)
+		c.program.Interdependent = c.program.Interdependent || n.variable != LocalsVariable && len(n.needs) > 0
 	}
 	for _, resource := range resources {
 		c.compileReadyWhen(resource)

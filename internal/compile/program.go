@@ -24,6 +24,8 @@ type Program struct {
 	Conditions []Condition
 	Propagate  v1.Propagation
 
+	// Interdependent says that a resource or an input needs a resource, so that writing a child can change a render.
+	Interdependent bool
 	// ReadsNamespace says that an expression reads builtin.namespace.
 	ReadsNamespace bool
 	// Warnings are a FieldError for each resource and input whose kind is not installed, and for each risky path.

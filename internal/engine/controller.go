@@ -208,7 +208,7 @@ func (k *Kind) work(t task) queue.Outcome {
 	if k.outdated() && !c.Guard {
 		return queue.Outcome{Retry: true}
 	}
-	log := logr.FromContextOrDiscard(k.ctx).WithValues("controller", c.Name, "object", t.key)
+	log := withLazyValues(logr.FromContextOrDiscard(k.ctx), "controller", c.Name, "object", t.key)
 	ctx, cancel := k.engine.WithReconcileTimeout(logr.NewContext(k.ctx, log))
 	defer cancel()
 

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/crd-registrar/registrar/internal/compile"
 	"github.com/crd-registrar/registrar/internal/expr"
@@ -17,6 +18,20 @@ const (
 	reasonUnresolved = "Unresolved"
 	maxMessageLength = 32768
 )
+
+// Refresh has Ready and Status see what is live now. That spares another Run unless the Program is Interdependent.
+func (o *Output) Refresh(live func(*Child) *unstructured.Unstructured) {
+	o.mutex.Lock()
+	defer o.mutex.Unlock()
+	for _, child := range o.Children {
+		child.live = live(child)
+		o.run.secrets.addLive(child.live, child.Resource.IsSecret(), child.Sensitive)
+	}
+	for _, outcome := range o.run.resources {
+		outcome.seen = nil
+	}
+	clear(o.run.locals)
+}
 
 // Ready evaluates the readyWhen of a child's resource, on what was live during the run. Without one it is not decided.
 func (o *Output) Ready(ctx context.Context, child *Child) (ready, decided bool, err error) {

@@ -93,7 +93,9 @@ func (f *feed[T]) watch(ctx context.Context, options metav1.ListOptions) (apiwat
 func (f *feed[T]) Add(raw any) error { return f.Update(raw) }
 
 func (f *feed[T]) Update(raw any) error {
-	f.informer.observe(f, f.convert(raw), false)
+	if object, _ := raw.(metav1.Object); !f.informer.takeEcho(f, object) {
+		f.informer.observe(f, f.convert(raw), false)
+	}
 	return nil
 }
 

@@ -180,6 +180,19 @@ func (i *Informer[T]) objects(keys []types.NamespacedName) []T {
 	return objects
 }
 
+// takeEcho takes a watch event if it only repeats a Put, which then need not be converted a second time.
+func (i *Informer[T]) takeEcho(f *feed[T], object metav1.Object) bool {
+	key, version := Key(object), object.GetResourceVersion()
+	i.mu.Lock()
+	defer i.mu.Unlock()
+	put := i.items[key]
+	if !put.ahead || put.object.GetResourceVersion() != version || f.ctx.Err() != nil {
+		return false
+	}
+	f.resourceVersion, i.items[key] = version, entry[T]{object: put.object}
+	return true
+}
+
 // observe takes one watch event.
 func (i *Informer[T]) observe(f *feed[T], object T, deleted bool) {
 	key, version := Key(object), object.GetResourceVersion()

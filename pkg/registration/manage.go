@@ -20,7 +20,10 @@ import (
 	"github.com/crd-registrar/registrar/pkg/k8s"
 )
 
-const maxMessage = 4096
+const (
+	maxMessage = 4096
+	quietStart = 2 * time.Second
+)
 
 // manage publishes a managed kind's state, and then lets it work.
 func (v *visit) manage(ctx context.Context) error {
@@ -61,6 +64,11 @@ func (v *visit) operate(ctx context.Context) error {
 	bound := run.keeper == nil || chosen && run.keeper.Fits()
 
 	entry := v.state(bound)
+	// Most kinds start in moments, and then their first word can be their last.
+	if left := quietStart - time.Since(run.started); left > 0 && entry.hindrance == engine.Starting && (bound || !chosen) && v.ownEntry() == nil {
+		v.revisit(left)
+		return nil
+	}
 	entry.Controllers, entry.Driver = run.kind.Controllers(), run.kind.Binding().Name
 	var revision *v1.BlueprintRevision
 	if chosen {

@@ -30,8 +30,8 @@ func TestAChangedInputWakesItsReadersAndNoOthers(t *testing.T) {
 	second.awaitReady()
 	copied := w.at(secrets, w.id, "first")
 
-	// Each pass reads its inputs, so reads of b count the passes of second. The watch delivers in order, so once first
-	// has been woken by the last change, all the earlier ones have been judged.
+	// Whatever wakes a reader has it read again, so reads of b count the times that second is woken. The watch delivers in
+	// order, so once first has been woken by the last change, all the earlier ones have been judged.
 	b.patch("data: {color: settled}")
 	w.at(secrets, w.id, "second").awaitField("metadata/annotations/named", "settled")
 	w.eventually("second to rest", func() error { return differs(k.metric("registrar_kind_queue_depth"), 0) })

@@ -3,13 +3,18 @@ package integration
 import (
 	"errors"
 	"fmt"
+	"net/http"
+	"path"
 	"runtime"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 
 	"go.uber.org/goleak"
 	"sigs.k8s.io/controller-runtime/pkg/metrics"
+
+	"github.com/crd-registrar/registrar/pkg/controller"
 )
 
 func TestARestartWritesNothingButLeases(t *testing.T) {
@@ -40,6 +45,80 @@ func TestARestartWritesNothingButLeases(t *testing.T) {
 	w.equal("writes", o.writes(), "[]")
 	w.equal("reads of single objects", o.sent("GET /apis/"+k.group+"/v1/namespaces/"), "[]")
 	w.equal("reads of single children", slices.Concat(o.sent("/deployments/"), o.sent("/secrets/"), o.sent("/services/")), "[]")
+}
+
+func TestANewObjectWithTwoChildrenCostsFourRequests(t *testing.T) {
+	w := parallel(t)
+	o, k := w.blueprinted(restless, twoConfigMaps)
+	k.ready("first") // It also starts the watch on children.
+	const objects = 20
+	for i := range objects {
+		k.create(fmt.Sprint("counted", i), "spec: {color: red}")
+	}
+	before := len(o.sent("GET "))
+	for i := range objects {
+		k.object(fmt.Sprint("counted", i)).awaitReady()
+	}
+	k.awaitResyncs(4)
+	w.equal("requests that name an object or its children", len(o.sent("/counted")), 4*objects)
+	w.equal("lists of children", slices.DeleteFunc(o.sent("GET ")[before:], func(request string) bool { return !strings.Contains(request, "/configmaps") }), "[]")
+	w.equal("Events", o.sent("/events"), "[]")
+}
+
+func TestAResyncReadsNoInputAndARestartReadsEachOnce(t *testing.T) {
+	w := parallel(t)
+	o, k := w.blueprinted(restless, reading)
+	input := w.plainConfigMap("a", "")
+	k.create("one", "spec: {color: red, note: a}").awaitReady()
+	reads := func() int { return len(o.sent("GET /api/v1/namespaces/" + w.id + "/configmaps")) }
+	k.awaitResyncs(2)
+	before := reads()
+	k.awaitResyncs(4)
+	w.equal("reads during resyncs", reads()-before, 0)
+
+	input.patch("data: {color: changed}")
+	w.at(secrets, w.id, "one").awaitField("metadata/annotations/named", "changed")
+	o.stop()
+	o = w.start(restless)
+	k.awaitResyncs(6)
+	w.equal("reads after a restart, of three inputs", reads(), 3)
+	w.equal("writes", o.writes(), "[]")
+}
+
+func TestAnEditGoesAheadOfWhatARestartHasFound(t *testing.T) {
+	w := parallel(t)
+	k := w.widgets()
+	const waiting = 30
+	for i := range waiting {
+		k.create(fmt.Sprint("waiting", i), "spec: {color: red}")
+	}
+	// One kind gets half of two workers, and its first write waits for the edit.
+	reached, proceed := make(chan string, 1), make(chan struct{})
+	o := w.start(settings{deps: controller.Deps{Workers: 2}, before: func(request *http.Request) error {
+		if request.Method == http.MethodPatch && strings.Contains(request.URL.Path, "/widgets/waiting") {
+			select {
+			case reached <- path.Base(request.URL.Path):
+			default:
+			}
+			<-proceed
+		}
+		return nil
+	}})
+	release := sync.OnceFunc(func() { close(proceed) })
+	w.Cleanup(release)
+	w.eventually("the first write", func() error { return differs(len(reached), 1) })
+	edited := "waiting0"
+	if <-reached == edited {
+		edited = "waiting1"
+	}
+	k.object(edited).patch("spec: {color: blue}")
+	k.create("later", "spec: {color: red}") // The watch delivers in order, so this shows when it has brought the edit.
+	w.eventually("the edit to arrive", func() error { return differs(k.metric("registrar_kind_objects"), waiting+1) })
+	release()
+
+	w.configMap(edited+"-a").awaitField("data/color", "blue")
+	served := slices.DeleteFunc(o.sent("PATCH "), func(request string) bool { return !strings.Contains(request, "-a?") })
+	w.equal("the edit's place", slices.IndexFunc(served, func(request string) bool { return strings.Contains(request, "/"+edited+"-a?") }), 1)
 }
 
 func allSeries(w *world) (series []string) {

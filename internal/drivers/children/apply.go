@@ -59,7 +59,7 @@ func (p *pass) converge(ctx context.Context) (driver.Result, error) {
 		if moved.Len() == 0 {
 			break
 		}
-		if err := p.plan(ctx); err != nil {
+		if err := p.replan(ctx); err != nil {
 			return driver.Result{}, err
 		}
 	}
@@ -124,11 +124,7 @@ func (p *pass) put(ctx context.Context, s *step) error {
 		old, _ := predecessor.(*apply.Live)
 		s.desired.Inherit(old)
 	}
-	send := p.actor.Apply
-	if p.preview != nil {
-		send = p.simulate(s)
-	}
-	applied, err := send(ctx, s.desired, s.live)
+	applied, err := p.send(ctx, s)
 	if err != nil {
 		return err
 	}
@@ -142,12 +138,20 @@ func (p *pass) put(ctx context.Context, s *step) error {
 	if s.State == apply.Drifted || s.State == apply.Absent && p.recorded {
 		p.contests.repaired(ref, p.redact(s.difference()))
 	}
-	if s.cache != nil {
-		s.cache.Put(applied)
-	}
 	p.known[ref], p.written[ref] = applied, s.desired.Record
 	s.live, s.Verdict = applied, apply.Verdict{State: apply.Current}
 	return nil
+}
+
+func (p *pass) send(ctx context.Context, s *step) (*apply.Live, error) {
+	write := func() (*apply.Live, error) { return p.actor.Apply(ctx, s.desired, s.live) }
+	switch {
+	case p.preview != nil:
+		return p.simulate(ctx, s)
+	case s.cache != nil:
+		return s.cache.Write(s.desired, write)
+	}
+	return write()
 }
 
 // supersede replaces the run of another template, unless the new one could not even be applied.

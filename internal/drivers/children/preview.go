@@ -119,37 +119,36 @@ const (
 )
 
 // simulate returns what stands in for the apply of one step.
-func (p *pass) simulate(s *step) func(context.Context, *apply.Desired, *apply.Live) (*apply.Live, error) {
-	return func(ctx context.Context, desired *apply.Desired, live *apply.Live) (*apply.Live, error) {
-		action, before := Update, live
-		predecessor, recreated := p.replaced.Get(desired.Ref)
-		switch {
-		case recreated:
-			action = Recreate
-			// The new one has no defaults yet, so the old one is shown without them too.
-			old, _ := predecessor.(*apply.Live)
-			before = old.AsApplied()
-		case s.State == apply.Absent:
-			action = Create
-		case s.State == apply.Unowned:
-			action = Adopt
-		}
-
-		var after *apply.Live
-		var err error
-		_, unaskable := p.preview.Kinds[s.child.Resource.GVK]
-		if !unaskable && !recreated {
-			after, err = p.actor.Apply(ctx, desired, live)
-		}
-		// What is not found is a Namespace that this pass would have made.
-		if after == nil && (err == nil || apierrors.IsNotFound(err)) {
-			after, err = desired.Over(live), nil
-		}
-		if err == nil {
-			p.preview.note(action, before, after)
-		}
-		return after, err
+func (p *pass) simulate(ctx context.Context, s *step) (*apply.Live, error) {
+	desired, live := s.desired, s.live
+	action, before := Update, live
+	predecessor, recreated := p.replaced.Get(desired.Ref)
+	switch {
+	case recreated:
+		action = Recreate
+		// The new one has no defaults yet, so the old one is shown without them too.
+		old, _ := predecessor.(*apply.Live)
+		before = old.AsApplied()
+	case s.State == apply.Absent:
+		action = Create
+	case s.State == apply.Unowned:
+		action = Adopt
 	}
+
+	var after *apply.Live
+	var err error
+	_, unaskable := p.preview.Kinds[s.child.Resource.GVK]
+	if !unaskable && !recreated {
+		after, err = p.actor.Apply(ctx, desired, live)
+	}
+	// What is not found is a Namespace that this pass would have made.
+	if after == nil && (err == nil || apierrors.IsNotFound(err)) {
+		after, err = desired.Over(live), nil
+	}
+	if err == nil {
+		p.preview.note(action, before, after)
+	}
+	return after, err
 }
 
 func (v *preview) note(action Action, before, after *apply.Live) {

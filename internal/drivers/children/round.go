@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -40,6 +41,7 @@ func (p *pass) plan(ctx context.Context) error {
 	output, err := render.Run(ctx, p.Program, render.Request{Object: p.req.Object, Namespace: p.home, Cluster: r})
 	switch {
 	case r.syncing:
+		p.subscription.AwaitLists(ctx)
 		return engine.ErrStale
 	case err != nil && render.IsMistake(err):
 		return reconcile.TerminalError(err)
@@ -58,6 +60,20 @@ func (p *pass) plan(ctx context.Context) error {
 	}
 	p.round = r
 	return nil
+}
+
+// replan follows a round's writes. It renders again only if that could give other children or other steps.
+func (p *pass) replan(ctx context.Context) error {
+	r := p.round
+	if p.Program.Interdependent || slices.ContainsFunc(r.steps, func(s *step) bool { return s.State != apply.Current || s.child.Resource.RunOnce }) {
+		return p.plan(ctx)
+	}
+	live := make(map[*render.Child]*unstructured.Unstructured, len(r.steps))
+	for _, s := range r.steps {
+		live[s.child], s.contest = s.live.Unstructured, r.contests.current(s.desired.Ref)
+	}
+	r.output.Refresh(func(child *render.Child) *unstructured.Unstructured { return live[child] })
+	return r.judge(ctx)
 }
 
 // Namespaced implements render.Cluster.

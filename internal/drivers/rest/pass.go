@@ -106,6 +106,7 @@ func (p *pass) start(ctx context.Context) (step, error) {
 func (p *pass) render(ctx context.Context) error {
 	output, err := render.Run(ctx, p.program, p.renderRequest())
 	if p.inputs.syncing {
+		p.subscription.AwaitLists(ctx)
 		return engine.ErrStale
 	}
 	if err != nil {
