@@ -10,10 +10,15 @@ import (
 	"net/http"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"sync"
 	"testing"
 
+	authenticationv1 "k8s.io/api/authentication/v1"
+	corev1 "k8s.io/api/core/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/transport"
 
 	"github.com/crd-registrar/registrar/internal/controlplane"
 )
@@ -121,10 +126,35 @@ func TestEachControllerRunsInAProcessOfItsOwn(t *testing.T) {
 func TestSecureMetricsNeedAuthorisation(t *testing.T) {
 	w := parallel(t)
 	p := w.execute("--metrics-secure=true")
+	tokens := map[string]string{}
+	for _, name := range []string{"scraper", "other"} {
+		_, err := kube.CoreV1().ServiceAccounts(w.id).Create(w.ctx, &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Name: name}}, metav1.CreateOptions{})
+		w.must(err)
+		issued, err := kube.CoreV1().ServiceAccounts(w.id).CreateToken(w.ctx, name, &authenticationv1.TokenRequest{}, metav1.CreateOptions{})
+		w.must(err)
+		tokens[name] = issued.Status.Token
+	}
+	w.create(rbacv1.SchemeGroupVersion.WithResource("clusterroles"),
+		w.parse("{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: WORLD}, rules: [{nonResourceURLs: [/metrics], verbs: [get]}]}"))
+	w.create(rbacv1.SchemeGroupVersion.WithResource("clusterrolebindings"), w.parse(`{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRoleBinding,
+  metadata: {name: WORLD}, roleRef: {kind: ClusterRole, name: WORLD}, subjects: [{kind: ServiceAccount, namespace: WORLD, name: scraper}]}`))
+
 	// The manager has made its own certificate, which nobody has signed.
-	client := &http.Client{Transport: &http.Transport{TLSClientConfig: &tls.Config{InsecureSkipVerify: true}}}
-	w.eventually("a refusal", func() error {
-		_, err := w.fetch(client, "https://"+p.metrics+"/metrics")
-		return lacks(fmt.Sprint(err), "401")
-	})
+	anonymous := &http.Transport{TLSClientConfig: &tls.Config{InsecureSkipVerify: true}}
+	for _, c := range []struct {
+		who       string
+		transport http.RoundTripper
+		want      string
+	}{
+		{"the scraper", transport.NewBearerAuthRoundTripper(tokens["scraper"], anonymous), "go_goroutines"},
+		{"another account", transport.NewBearerAuthRoundTripper(tokens["other"], anonymous), "403 Forbidden"},
+		{"a mistyped token", transport.NewBearerAuthRoundTripper(tokens["scraper"][1:], anonymous), "401 Unauthorized"},
+		{"a password", transport.NewBasicAuthRoundTripper("scraper", tokens["scraper"], anonymous), "401 Unauthorized"},
+		{"nobody", anonymous, "401 Unauthorized"},
+	} {
+		w.eventually("the answer to "+c.who, func() error {
+			page, err := w.fetch(&http.Client{Transport: c.transport}, "https://"+p.metrics+"/metrics")
+			return errors.Join(lacks(fmt.Sprint(page, err), c.want), differs(strings.Contains(page, "go_goroutines"), err == nil))
+		})
+	}
 }

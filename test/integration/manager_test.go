@@ -40,6 +40,8 @@ type settings struct {
 	user      *rest.Config
 	// before sees each request, and may hold it up or answer it with an error.
 	before func(*http.Request) error
+	// after may hold up the answer to a request.
+	after func(*http.Request)
 }
 
 // operator is a manager in this process, with a record of what it has done.
@@ -59,7 +61,7 @@ func (w *world) newManager(s settings, o *operator) manager.Manager {
 	if s.user != nil {
 		config = rest.CopyConfig(s.user)
 	}
-	config.Wrap(func(next http.RoundTripper) http.RoundTripper { return recorder{o, next, s.before} })
+	config.Wrap(func(next http.RoundTripper) http.RoundTripper { return recorder{o, next, s.before, s.after} })
 	logger := funcr.New(func(_, line string) {
 		o.mu.Lock()
 		defer o.mu.Unlock()
@@ -179,6 +181,7 @@ type recorder struct {
 	operator *operator
 	next     http.RoundTripper
 	before   func(*http.Request) error
+	after    func(*http.Request)
 }
 
 func (r recorder) RoundTrip(request *http.Request) (*http.Response, error) {
@@ -192,6 +195,9 @@ func (r recorder) RoundTrip(request *http.Request) (*http.Response, error) {
 		}
 	}
 	response, err := r.next.RoundTrip(request)
+	if r.after != nil {
+		r.after(request)
+	}
 	if err == nil && request.URL.Query().Get("watch") == "true" {
 		o.watches.Add(1)
 		response.Body = watchBody{response.Body, sync.OnceFunc(func() { o.watches.Add(-1) })}

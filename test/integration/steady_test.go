@@ -65,6 +65,36 @@ func TestANewObjectWithTwoChildrenCostsFourRequests(t *testing.T) {
 	w.equal("Events", o.sent("/events"), "[]")
 }
 
+func TestOurOwnWriteOfAChildWakesNobodyButAnEditDuringItDoes(t *testing.T) {
+	w := parallel(t)
+	// Answers to the writes of two children are held up, until the watch has brought the write and an edit after it.
+	proceed := make(chan struct{})
+	w.start(settings{after: func(request *http.Request) {
+		if request.Method == http.MethodPatch && (path.Base(request.URL.Path) == "quiet-a" || path.Base(request.URL.Path) == "edited-a") {
+			<-proceed
+		}
+	}})
+	release := sync.OnceFunc(func() { close(proceed) })
+	w.Cleanup(release)
+	k, marker := w.widgets(), w.install(definition{kind: "Marker"})
+	marker.setBlueprint(twoConfigMaps)
+	marker.ready("marker")
+	k.blueprint.awaitReason("Compiled")
+
+	quiet, edited := k.create("quiet", "spec: {color: red}"), k.create("edited", "spec: {color: red}")
+	w.configMap("quiet-a").get()
+	w.configMap("edited-a").patch("data: {color: green}")
+	// The watch delivers in order, so the repair of a later edit shows that it has brought all these.
+	w.configMap("marker-a").patch("data: {color: green}")
+	w.configMap("marker-a").awaitField("data/color", "red")
+	release()
+
+	w.configMap("edited-a").awaitField("data/color", "red")
+	quiet.awaitReady()
+	edited.awaitReady()
+	w.eventually("three reconciles", func() error { return differs(k.metric("registrar_reconciles_total", "resource"), 3) })
+}
+
 func TestAResyncReadsNoInputAndARestartReadsEachOnce(t *testing.T) {
 	w := parallel(t)
 	o, k := w.blueprinted(restless, reading)

@@ -118,7 +118,7 @@ const (
 	Abandons
 )
 
-// simulate returns what stands in for the apply of one step.
+// simulate stands in for the apply of one step.
 func (p *pass) simulate(ctx context.Context, s *step) (*apply.Live, error) {
 	desired, live := s.desired, s.live
 	action, before := Update, live
