@@ -87,6 +87,36 @@ func TestAnAbsenceIsBelievedOnlyAfterTheProbe(t *testing.T) {
 	a.has("0:a:red")
 }
 
+func TestAnOutageThatEndsJustBeforeTheProbeLosesNothing(t *testing.T) {
+	for name, blueprint := range map[string]string{"a ref": "http: {probe: /whoami}", "a list": "http: {probe: /whoami, read: find}"} {
+		t.Run(name, func(t *testing.T) {
+			w := parallel(t)
+			a, k, _ := w.things(settings{}, blueprint)
+			h := k.ready("a")
+			failUntilTheProbe := func() {
+				a.setFault(func(rw http.ResponseWriter, r *http.Request) bool {
+					if r.URL.Path == "/v1/whoami" {
+						a.heal()
+						return false
+					}
+					answer(rw, http.StatusNotFound, fields{})
+					return true
+				})
+			}
+			failUntilTheProbe()
+			h.patch("spec: {color: blue}")
+			a.await("0:a:blue")
+			h.awaitReady()
+			w.equal("creates", len(a.sent("POST")), 1)
+
+			failUntilTheProbe()
+			h.delete()
+			h.awaitGone()
+			a.has()
+		})
+	}
+}
+
 func TestAResourceThatWasOnlyHiddenIsNotForgotten(t *testing.T) {
 	w := parallel(t)
 	a, k, _ := w.things(restless, "http: {find: null}")

@@ -44,7 +44,11 @@ func (p *pass) prepare(ctx context.Context) error {
 }
 
 func (p *pass) get(ctx context.Context, target string) (*reply, error) {
-	return p.send(ctx, render.Call{Method: http.MethodGet, URL: target})
+	r, err := p.send(ctx, render.Call{Method: http.MethodGet, URL: target})
+	if err == nil && !r.succeeded() {
+		p.missed = append(p.missed, target)
+	}
+	return r, err
 }
 
 // send returns whatever the server answers. An error means that no status code has arrived.

@@ -3,7 +3,6 @@ package rest
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -121,22 +120,6 @@ func (p *pass) believeAbsence(ctx context.Context, at location, rebased bool) er
 		return waiting(k8s.ReasonCreating, "the API has accepted the resource, but does not show it at %s yet%s", at.Ref, p.retryHint())
 	}
 	return p.probe(ctx, at)
-}
-
-// probe makes sure that an absence is not that of the manager's rights, or of the API.
-func (p *pass) probe(ctx context.Context, at location) error {
-	if p.http.Probe == nil || at.Probe == "" || p.probed {
-		return nil
-	}
-	r, err := p.get(ctx, at.Probe)
-	if err == nil && (!r.succeeded() || !r.isText) {
-		err = r.err()
-	}
-	if err != nil {
-		return fmt.Errorf("the resource seems absent, but the probe fails: %w", err)
-	}
-	p.probed = true
-	return nil
 }
 
 // read returns whatever is at a location, or nil. From a list, that can only be the object's own.

@@ -42,7 +42,9 @@ type pass struct {
 	// updated and deleted say what the server has accepted in this pass, for the resource that the object has now.
 	updated, deleted bool
 	probed           bool
-	calls            int
+	// missed are the URLs whose reads have failed since the last probe.
+	missed []string
+	calls  int
 }
 
 // step is the result of an assessment.
