@@ -2,7 +2,9 @@ package app
 
 import (
 	"context"
+	"crypto/sha256"
 	"errors"
+	"fmt"
 	"net/http"
 	"strings"
 	"time"
@@ -11,19 +13,25 @@ import (
 	authenticationv1 "k8s.io/api/authentication/v1"
 	authorizationv1 "k8s.io/api/authorization/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/cache"
 	authenticationclient "k8s.io/client-go/kubernetes/typed/authentication/v1"
 	authorizationclient "k8s.io/client-go/kubernetes/typed/authorization/v1"
 	"k8s.io/client-go/rest"
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 )
 
-const reviewTimeout = 10 * time.Second
+const (
+	reviewTimeout = 10 * time.Second
+	// grantMemory spares most scrapes their reviews, and carries them through a short outage of the API server.
+	grantMemory = time.Minute
+)
 
 // reviewers ask the API server who a caller is and what they may do. controller-runtime's filter for this links 190
 // more packages, gRPC and OpenTelemetry among them, which every manager would keep in memory.
 type reviewers struct {
 	tokens authenticationclient.TokenReviewInterface
 	access authorizationclient.SubjectAccessReviewInterface
+	grants *cache.Expiring
 }
 
 // authorisedOnly lets through the requests whose bearer token has the right to their URL.
@@ -33,7 +41,7 @@ func authorisedOnly(config *rest.Config, client *http.Client) (metricsserver.Fil
 	if err := errors.Join(authenticationErr, authorizationErr); err != nil {
 		return nil, err
 	}
-	r := reviewers{authentication.TokenReviews(), authorization.SubjectAccessReviews()}
+	r := reviewers{authentication.TokenReviews(), authorization.SubjectAccessReviews(), cache.NewExpiring()}
 	return func(log logr.Logger, next http.Handler) (http.Handler, error) {
 		return http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
 			code, err := r.judge(request)
@@ -54,6 +62,10 @@ func (r reviewers) judge(request *http.Request) (int, error) {
 	credentials := strings.Fields(request.Header.Get("Authorization"))
 	if len(credentials) != 2 || !strings.EqualFold(credentials[0], "Bearer") {
 		return http.StatusUnauthorized, nil
+	}
+	grant := sha256.Sum256(fmt.Appendf(nil, "%q %q %q", credentials[1], request.Method, request.URL.Path))
+	if _, granted := r.grants.Get(grant); granted {
+		return http.StatusOK, nil
 	}
 	ctx, cancel := context.WithTimeout(request.Context(), reviewTimeout)
 	defer cancel()
@@ -80,5 +92,6 @@ func (r reviewers) judge(request *http.Request) (int, error) {
 	if !verdict.Status.Allowed {
 		return http.StatusForbidden, nil
 	}
+	r.grants.Set(grant, nil, grantMemory)
 	return http.StatusOK, nil
 }

@@ -6,12 +6,14 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"golang.org/x/sync/semaphore"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/crd-registrar/registrar/internal/watch"
+	"github.com/crd-registrar/registrar/pkg/controller"
 	"github.com/crd-registrar/registrar/pkg/k8s"
 )
 
@@ -24,6 +26,7 @@ type Watches struct {
 	confined bool
 	children pool[*packed]
 	inputs   pool[*metav1.PartialObjectMetadata]
+	waiters  *semaphore.Weighted
 
 	mu     sync.Mutex
 	byKind map[schema.GroupKind][]*Subscription // replaced, never modified
@@ -50,8 +53,9 @@ type Subscription struct {
 }
 
 // NewWatches returns watches that end with ctx, and whose goroutines are counted in routines.
-func NewWatches(ctx context.Context, routines *sync.WaitGroup, client Client, confined bool) *Watches {
-	w := &Watches{ctx: ctx, routines: routines, client: client, confined: confined, byKind: map[schema.GroupKind][]*Subscription{}}
+func NewWatches(ctx context.Context, routines *sync.WaitGroup, client Client, deps controller.Deps) *Watches {
+	w := &Watches{ctx: ctx, routines: routines, client: client, confined: len(deps.Namespaces) > 0, byKind: map[schema.GroupKind][]*Subscription{}}
+	w.waiters = semaphore.NewWeighted(int64(deps.Workers / 2)) // All kinds together hold up no more than one kind could.
 	w.children.mapper, w.children.start, w.children.entries = client.Mapper, w.watchChildren, map[watchKey]*pooled[*packed]{}
 	w.inputs.mapper, w.inputs.start, w.inputs.entries = client.Mapper, w.watchInputs, map[watchKey]*pooled[*metav1.PartialObjectMetadata]{}
 	return w
@@ -86,8 +90,11 @@ func (s *Subscription) Cache(child *Desired) (*Cache, error) {
 // AwaitLists waits for those of the subscription's watches that have only just started. Without it, every object of a
 // kind would be rendered in vain, several times, while the first list is on its way.
 func (s *Subscription) AwaitLists(ctx context.Context) {
-	s.watches.children.awaitLists(ctx, s)
-	s.watches.inputs.awaitLists(ctx, s)
+	if w := s.watches; w.waiters.TryAcquire(1) {
+		defer w.waiters.Release(1)
+		w.children.awaitLists(ctx, s)
+		w.inputs.awaitLists(ctx, s)
+	}
 }
 
 // Members returns owner's children in all the caches that the subscription holds, except some.

@@ -31,6 +31,7 @@ func (o *Output) Refresh(live func(*Child) *unstructured.Unstructured) {
 		outcome.seen = nil
 	}
 	clear(o.run.locals)
+	o.run.scratch = o.run.newFiller()
 }
 
 // Ready evaluates the readyWhen of a child's resource, on what was live during the run. Without one it is not decided.

@@ -132,7 +132,7 @@ func (r *ReconcileRegistration) lead(ctx context.Context, served <-chan struct{}
 
 	r.engine.Start(ctx)
 	objects := r.clients.children
-	watches := apply.NewWatches(r.engine.Context(), &r.engine.Routines, objects, len(r.deps.Namespaces) > 0)
+	watches := apply.NewWatches(r.engine.Context(), &r.engine.Routines, objects, r.deps)
 	r.keepers = blueprint.Shared{
 		Children: children.Shared{Engine: r.engine, Client: objects, Watches: watches},
 		Hosts:    restdriver.NewHosts(r.engine.Context()),

@@ -6,7 +6,6 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"slices"
 )
 
 // ownAgent marks the benchmark's own requests, which are not counted. The control plane's stand-in for nodes has it too.
@@ -28,7 +27,7 @@ type audit struct {
 // tally leaves out Leases, whose renewals go by the clock.
 type tally struct {
 	requests, writes, watches int
-	// reads are those of single objects in a namespace.
+	// reads are those within one namespace, of an object or a list.
 	reads int
 }
 
@@ -79,12 +78,12 @@ func (a *tally) add(line []byte) error {
 		return nil
 	}
 	a.requests++
-	switch {
+	switch isRead := event.Verb == "get" || event.Verb == "list"; {
 	case event.Verb == "watch":
 		a.watches++
-	case event.Verb == "get" && event.ObjectRef.Namespace != "" && event.ObjectRef.Resource != "namespaces":
+	case isRead && event.ObjectRef.Namespace != "" && event.ObjectRef.Resource != "namespaces":
 		a.reads++
-	case !slices.Contains([]string{"get", "list"}, event.Verb):
+	case !isRead:
 		a.writes++
 	}
 	return nil

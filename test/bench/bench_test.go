@@ -13,14 +13,15 @@ func TestTheAuditLogIsCounted(t *testing.T) {
 		stage, verb, agent, resource, namespace string
 		want                                    tally
 	}{
-		"a write":              {"ResponseComplete", "patch", "manager", "configmaps", "default", tally{requests: 1, writes: 1}},
-		"a read of an object":  {"ResponseComplete", "get", "manager", "secrets", "default", tally{requests: 1, reads: 1}},
-		"a read of a CRD":      {"ResponseComplete", "get", "manager", "customresourcedefinitions", "", tally{requests: 1}},
-		"a list":               {"ResponseComplete", "list", "manager", "secrets", "default", tally{requests: 1}},
-		"the start of a watch": {"ResponseStarted", "watch", "manager", "secrets", "", tally{requests: 1, watches: 1}},
-		"the end of a watch":   {"ResponseComplete", "watch", "manager", "secrets", "", tally{}},
-		"a Lease":              {"ResponseComplete", "patch", "manager", "leases", "system", tally{}},
-		"the benchmark's own":  {"ResponseComplete", "create", ownAgent, "secrets", "default", tally{}},
+		"a write":               {"ResponseComplete", "patch", "manager", "configmaps", "default", tally{requests: 1, writes: 1}},
+		"a read of an object":   {"ResponseComplete", "get", "manager", "secrets", "default", tally{requests: 1, reads: 1}},
+		"a read of a CRD":       {"ResponseComplete", "get", "manager", "customresourcedefinitions", "", tally{requests: 1}},
+		"a list in a namespace": {"ResponseComplete", "list", "manager", "secrets", "default", tally{requests: 1, reads: 1}},
+		"a list of all":         {"ResponseComplete", "list", "manager", "secrets", "", tally{requests: 1}},
+		"the start of a watch":  {"ResponseStarted", "watch", "manager", "secrets", "", tally{requests: 1, watches: 1}},
+		"the end of a watch":    {"ResponseComplete", "watch", "manager", "secrets", "", tally{}},
+		"a Lease":               {"ResponseComplete", "patch", "manager", "leases", "system", tally{}},
+		"the benchmark's own":   {"ResponseComplete", "create", ownAgent, "secrets", "default", tally{}},
 	} {
 		var got tally
 		line := fmt.Appendf(nil, `{"stage": %q, "verb": %q, "userAgent": %q, "objectRef": {"resource": %q, "namespace": %q}}`, c.stage, c.verb, c.agent, c.resource, c.namespace)
@@ -54,7 +55,7 @@ func TestTheReportJudgesMediansAgainstTheBestRival(t *testing.T) {
 
 | Target | Measured | At most |  |
 |---|---|---|---|
-| 1 × 1,000: CPU ÷ the best rival's | 0.75 | 0.7 | **missed** |
+| 1 × 1,000: CPU ÷ stock's | 0.75 | 0.7 | **missed** |
 | 1 × 1,000: requests per object | 4 | 4.2 | met |
 `
 	if report.String() != want {

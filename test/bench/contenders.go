@@ -72,7 +72,7 @@ var kro = &contender{
 		return []string{
 			"--metrics-bind-address=" + p.metrics, "--health-probe-bind-address=0", "--pprof-bind-address=" + p.pprof,
 			"--dynamic-controller-concurrent-reconciles=20", "--resource-graph-definition-concurrent-reconciles=20", "--graph-revision-concurrent-reconciles=20",
-			"--client-qps=100000", "--client-burst=100000",
+			"--client-qps=100000", "--client-burst=100000", "--zap-devel=false", "--zap-log-level=info",
 			"--dynamic-controller-rate-limiter-rate-limit=100000", "--dynamic-controller-rate-limiter-burst-limit=100000",
 		}
 	},

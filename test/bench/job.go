@@ -72,7 +72,10 @@ var (
 )
 
 // job is so many kinds with so many objects each, and each object stands for two ConfigMaps.
-type job struct{ kinds, objects int }
+type job struct {
+	kinds, objects int
+	first          int // the number of its first kind
+}
 
 func (j job) total() int { return j.kinds * j.objects }
 
@@ -89,8 +92,8 @@ func (t *trial) thing(kind, index int) *unstructured.Unstructured {
 // perKind creates one object for each kind of a job.
 func (t *trial) perKind(j job, resource schema.GroupVersionResource, manifest func(kind int) string) {
 	objects := make([]*unstructured.Unstructured, j.kinds)
-	for kind := range objects {
-		objects[kind] = t.parse(manifest(kind))
+	for i := range objects {
+		objects[i] = t.parse(manifest(j.first + i))
 	}
 	t.create(resource, objects...)
 }
@@ -99,14 +102,19 @@ func (t *trial) installKinds(j job) {
 	t.perKind(j, crds, func(kind int) string { return fmt.Sprintf(thingCRD, kind, kind%2) })
 }
 
-// prepare leaves a job waiting in the cluster, and follows its objects.
-func (t *trial) prepare(j job) *progress {
+// submit puts a job's kinds and objects in the cluster.
+func (t *trial) submit(j job) {
 	t.contender.define(t, j)
 	objects := make([]*unstructured.Unstructured, j.total())
 	for i := range objects {
-		objects[i] = t.thing(i%j.kinds, i/j.kinds)
+		objects[i] = t.thing(j.first+i%j.kinds, i/j.kinds)
 	}
-	t.each(len(objects), func(i int) error { return t.createOne(things(i%j.kinds), objects[i]) })
+	t.each(len(objects), func(i int) error { return t.createOne(things(j.first+i%j.kinds), objects[i]) })
+}
+
+// prepare leaves a job waiting in the cluster, and follows its objects.
+func (t *trial) prepare(j job) *progress {
+	t.submit(j)
 	p := t.newProgress()
 	t.each(j.kinds, func(kind int) error { return p.follow(things(kind), isReady) })
 	t.restServer()

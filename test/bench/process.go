@@ -24,6 +24,8 @@ const (
 	quietCPU = 0.5
 )
 
+var succeeded = regexp.MustCompile(`(?m)^registrar_reconciles_total\{controller="resource",.*result="success"\} (\S+)`)
+
 // process is a running contender.
 type process struct {
 	*controlplane.Process
@@ -75,8 +77,7 @@ func (t *trial) requests() tally {
 
 func (p *process) requests() tally { return p.t.requests().minus(p.before) }
 
-// settle waits until the process has at least so many watches and has gone quiet. It returns the CPU seconds up to the
-// start of the quiet time.
+// settle waits until the process has at least so many watches and has gone quiet. It returns the CPU seconds so far.
 func (p *process) settle(watches int) float64 {
 	var last tally
 	since, cpu := time.Now(), p.cpu()
@@ -86,7 +87,25 @@ func (p *process) settle(watches int) float64 {
 		}
 		return time.Since(since) > quiet
 	})
-	return cpu
+	return p.cpu()
+}
+
+// restart measures the start of another process, which finds a job done.
+func (t *trial) restart(j job) {
+	p := t.start(j)
+	t.figures[restartCPU] = p.settle(j.kinds)
+	t.figures[restartWrites], t.figures[restartReads] = float64(p.requests().writes), float64(p.requests().reads)
+	if t.contender != registrar {
+		return
+	}
+	// Doing nothing at all would be cheaper still.
+	var reconciles float64
+	for _, series := range succeeded.FindAllStringSubmatch(p.page(p.metrics, "/metrics"), -1) {
+		reconciles += p.number(series[1])
+	}
+	if reconciles < float64(j.total()) {
+		t.must(fmt.Errorf("the restart has checked only %v of %d objects", reconciles, j.total()))
+	}
 }
 
 func (p *process) proc(name string) string {

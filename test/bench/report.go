@@ -17,19 +17,22 @@ type target struct {
 
 func (all results) targets() []target {
 	ours := func(scenario string, f figure) float64 { return all.median(scenario, registrar, f) }
-	toRival := func(scenario string, f figure) float64 { return ours(scenario, f) / all.bestRival(scenario, f) }
+	toRival := func(what, scenario string, f figure, most float64) target {
+		rival := all.bestRival(scenario, f)
+		return target{what + " ÷ " + rival.name + "'s", ours(scenario, f) / all.median(scenario, rival, f), most}
+	}
 	grown := func(scenario string, f figure) float64 { return ours("more-"+scenario, f) / ours(scenario, f) }
 	return []target{
 		{"1 × 1,000: time ÷ the floor's", ours("objects", seconds) / all.median("objects", floor, seconds), 1.15},
-		{"1 × 1,000: CPU ÷ the best rival's", toRival("objects", cpuSeconds), 0.7},
+		toRival("1 × 1,000: CPU", "objects", cpuSeconds, 0.7),
 		{"1 × 1,000: requests per object", ours("objects", requestsPerObject), 4.2},
-		{"200 × 1: time ÷ the best rival's", toRival("kinds", seconds), 1},
-		{"200 × 1: memory ÷ the best rival's", toRival("kinds", peakMiB), 0.6},
-		{"200 × 1: goroutines ÷ the best rival's", toRival("kinds", goroutines), 0.5},
-		{"Defender: memory ÷ stock's", toRival("defender", peakMiB), 1.0 / 3},
-		{"Defender: goroutines ÷ stock's", toRival("defender", goroutines), 1.0 / 8},
-		{"Defender: CPU to start ÷ stock's", toRival("defender", cpuSeconds), 0.6},
-		{"Defender: idle CPU ÷ stock's", toRival("defender", idleCPU), 0.1},
+		toRival("200 × 1: time", "kinds", seconds, 1),
+		toRival("200 × 1: memory", "kinds", peakMiB, 0.6),
+		toRival("200 × 1: goroutines", "kinds", goroutines, 0.5),
+		toRival("Defender: memory", "defender", peakMiB, 1.0/3),
+		toRival("Defender: goroutines", "defender", goroutines, 1.0/8),
+		toRival("Defender: CPU to start", "defender", cpuSeconds, 0.6),
+		toRival("Defender: idle CPU", "defender", idleCPU, 0.1),
 		{"Restart, 1 × 1,000: writes and reads of objects", ours("objects", restartWrites) + ours("objects", restartReads), 0},
 		{"Restart, 200 web apps: writes and reads of objects", ours("webapp", restartWrites) + ours("webapp", restartReads), 0},
 		{"Ten times the objects: CPU", grown("objects", cpuSeconds), 12},

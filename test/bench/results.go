@@ -101,12 +101,12 @@ func (all results) median(scenario string, c *contender, f figure) float64 {
 	return (values[(len(values)-1)/2] + values[len(values)/2]) / 2
 }
 
-// bestRival is the lowest median of those who have been measured.
-func (all results) bestRival(scenario string, f figure) float64 {
-	best := math.NaN()
-	for _, c := range []*contender{stock, kro, metacontroller} {
-		if value := all.median(scenario, c, f); value < best || math.IsNaN(best) {
-			best = value
+// bestRival has the lowest median of those who have been measured.
+func (all results) bestRival(scenario string, f figure) *contender {
+	best := stock
+	for _, c := range []*contender{kro, metacontroller} {
+		if lowest := all.median(scenario, best, f); all.median(scenario, c, f) < lowest || math.IsNaN(lowest) {
+			best = c
 		}
 	}
 	return best

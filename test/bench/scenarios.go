@@ -26,13 +26,13 @@ var (
 	ourselves = []*contender{registrar}
 
 	scenarios = []scenario{
-		{"objects", "1 kind × 1,000 objects", everyone, job{1, 1000}.race},
-		{"kinds", "200 kinds × 1 object", everyone, job{200, 1}.race},
+		{"objects", "1 kind × 1,000 objects", everyone, job{kinds: 1, objects: 1000}.race},
+		{"kinds", "200 kinds × 1 object", everyone, job{kinds: 200, objects: 1}.race},
 		{"defender", "The defender alone on 613 published CRDs, restarted", []*contender{registrar, stock}, defend},
-		{"more-objects", "1 kind × 10,000 objects", ourselves, job{1, 10_000}.race},
-		{"more-kinds", "2,000 kinds × 1 object", ourselves, job{2000, 1}.race},
+		{"more-objects", "1 kind × 10,000 objects", ourselves, job{kinds: 1, objects: 10_000}.race},
+		{"more-kinds", "2,000 kinds × 1 object", ourselves, job{kinds: 2000, objects: 1}.race},
 		{"backlog", "While 5,000 objects of one kind wait", ourselves, overtake},
-		{"empty", "1 kind × 100 objects", ourselves, job{1, 100}.race},
+		{"empty", "1 kind × 100 objects", ourselves, job{kinds: 1, objects: 100}.race},
 		{"clutter", "The same among 5,000 ConfigMaps and 613 unlabelled CRDs", ourselves, amongClutter},
 		{"churn", "100 kinds come and go", ourselves, churn},
 		{"split", "200 kinds × 10 objects, for one manager and split between two", ourselves, split},
@@ -55,10 +55,7 @@ func (j job) race(t *trial) {
 	t.figures[goroutines] = p.goroutines()
 	finishProfile()
 	p.stop()
-
-	p = t.start(j)
-	t.figures[restartCPU] = p.settle(j.kinds)
-	t.figures[restartWrites], t.figures[restartReads] = float64(p.requests().writes), float64(p.requests().reads)
+	t.restart(j)
 }
 
 func defend(t *trial) {
@@ -121,23 +118,24 @@ func amongClutter(t *trial) {
 		unrelated[i] = t.parse(fmt.Sprintf("{apiVersion: v1, kind: ConfigMap, metadata: {name: unrelated-%d, namespace: %s}, data: {text: '%01000d'}}", i, home, i))
 	}
 	t.create(configMaps, unrelated...)
-	job{1, 100}.race(t)
+	job{kinds: 1, objects: 100}.race(t)
 }
 
 // churn compares the manager after a first hundred kinds have gone, which also start what all kinds share, with the
 // manager after a second hundred.
 func churn(t *trial) {
-	j := job{100, 1}
+	j := job{kinds: 100, objects: 1}
 	t.installOwnCRDs()
 	p := t.start(j)
 	series := regexp.MustCompile(`(?m)^[a-z]`)
 	for _, names := range [][3]figure{{goroutinesBefore, heapBefore, seriesBefore}, {goroutines, heapMiB, seriesAfter}} {
-		t.prepare(j)
+		j.first += j.kinds // New names, since a leak may be by name.
+		t.submit(j)
 		t.until("every child", func() bool { return t.count(configMaps) == 2*j.total() })
 		p.settle(0)
 		for _, resource := range []schema.GroupVersionResource{crds, blueprints} {
 			t.each(j.kinds, func(kind int) error {
-				return t.cluster.Resource(resource).Delete(t.ctx, things(kind).GroupResource().String(), metav1.DeleteOptions{})
+				return t.cluster.Resource(resource).Delete(t.ctx, things(j.first+kind).GroupResource().String(), metav1.DeleteOptions{})
 			})
 		}
 		t.until("every kind to go", func() bool { return t.count(v1.GroupVersion.WithResource("registrations")) == 0 })
@@ -164,7 +162,7 @@ func (t *trial) count(resource schema.GroupVersionResource) (count int) {
 
 // split has two managers do a job, and then compares restarts: of those two, and of one manager for everything.
 func split(t *trial) {
-	j := job{200, 10}
+	j := job{kinds: 200, objects: 10}
 	ready := t.prepare(j)
 	both := func() []*process {
 		return []*process{t.start(j, "--crd-selector=half=0"), t.start(j, "--crd-selector=half=1")}

@@ -61,8 +61,5 @@ func editWebApps(t *trial) {
 	t.figures[editMedian], t.figures[editTail], t.figures[peakMiB] = delays[count/2], delays[count*99/100-1], p.peakMiB()
 	finishProfile()
 	p.stop()
-
-	p = t.start(job{})
-	t.figures[restartCPU] = p.settle(1)
-	t.figures[restartWrites], t.figures[restartReads] = float64(p.requests().writes), float64(p.requests().reads)
+	t.restart(job{kinds: 1, objects: count})
 }

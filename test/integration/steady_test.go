@@ -52,10 +52,10 @@ func TestANewObjectWithTwoChildrenCostsFourRequests(t *testing.T) {
 	o, k := w.blueprinted(restless, twoConfigMaps)
 	k.ready("first") // It also starts the watch on children.
 	const objects = 20
+	before := len(o.sent("GET "))
 	for i := range objects {
 		k.create(fmt.Sprint("counted", i), "spec: {color: red}")
 	}
-	before := len(o.sent("GET "))
 	for i := range objects {
 		k.object(fmt.Sprint("counted", i)).awaitReady()
 	}
@@ -76,13 +76,15 @@ func TestOurOwnWriteOfAChildWakesNobodyButAnEditDuringItDoes(t *testing.T) {
 	}})
 	release := sync.OnceFunc(func() { close(proceed) })
 	w.Cleanup(release)
-	k, marker := w.widgets(), w.install(definition{kind: "Marker"})
+	k, marker := w.install(definition{}), w.install(definition{kind: "Marker"})
+	k.setBlueprint("resources:" + resourceA)
 	marker.setBlueprint(twoConfigMaps)
 	marker.ready("marker")
 	k.blueprint.awaitReason("Compiled")
 
 	quiet, edited := k.create("quiet", "spec: {color: red}"), k.create("edited", "spec: {color: red}")
 	w.configMap("quiet-a").get()
+	w.configMap("edited-a").get()
 	w.configMap("edited-a").patch("data: {color: green}")
 	// The watch delivers in order, so the repair of a later edit shows that it has brought all these.
 	w.configMap("marker-a").patch("data: {color: green}")
@@ -92,7 +94,12 @@ func TestOurOwnWriteOfAChildWakesNobodyButAnEditDuringItDoes(t *testing.T) {
 	w.configMap("edited-a").awaitField("data/color", "red")
 	quiet.awaitReady()
 	edited.awaitReady()
-	w.eventually("three reconciles", func() error { return differs(k.metric("registrar_reconciles_total", "resource"), 3) })
+	reconciles := func() float64 { return k.metric("registrar_reconciles_total", "resource") }
+	w.eventually("the kind to rest", func() error {
+		return differs([]any{reconciles() >= 3, k.metric("registrar_kind_queue_depth")}, []any{true, 0})
+	})
+	marker.ready("later") // Any reconcile that was still running has had its time.
+	w.equal("reconciles", reconciles(), 3)
 }
 
 func TestAResyncReadsNoInputAndARestartReadsEachOnce(t *testing.T) {
@@ -105,6 +112,10 @@ func TestAResyncReadsNoInputAndARestartReadsEachOnce(t *testing.T) {
 	before := reads()
 	k.awaitResyncs(4)
 	w.equal("reads during resyncs", reads()-before, 0)
+
+	k.object("one").patch("spec: {size: 2}")
+	k.object("one").awaitField("status/observedGeneration", 2)
+	w.equal("an edit that changes no child reads the inputs", reads()-before >= 3, true)
 
 	input.patch("data: {color: changed}")
 	w.at(secrets, w.id, "one").awaitField("metadata/annotations/named", "changed")
@@ -208,7 +219,7 @@ func TestAKindCostsOneWatchAndFourGoroutines(t *testing.T) {
 	for i := range kinds {
 		w.define(definition{kind: fmt.Sprint("Kind", i)}).awaitLoaded()
 	}
-	w.equal("watches", o.watches.Load(), 6+kinds)
+	w.eventually("a watch for each", func() error { return differs(o.watches.Load(), 6+kinds) })
 	w.eventually("goroutines to settle", func() error {
 		if more := runtime.NumGoroutine() - goroutines; more > 4*kinds {
 			return fmt.Errorf("%d more for %d kinds", more, kinds)

@@ -4,9 +4,12 @@ import (
 	"context"
 	"errors"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
 	"github.com/crd-registrar/registrar/internal/apply"
 	"github.com/crd-registrar/registrar/internal/engine"
 	"github.com/crd-registrar/registrar/internal/render"
+	"github.com/crd-registrar/registrar/internal/status"
 	"github.com/crd-registrar/registrar/pkg/driver"
 	"github.com/crd-registrar/registrar/pkg/k8s"
 )
@@ -17,8 +20,9 @@ func (d *Driver) Observe(ctx context.Context, req *driver.Request) (driver.Obser
 	if err != nil {
 		return driver.Observation{}, err
 	}
-	// Most passes find nothing to do, and need no request for that. One that would act or fail must see its inputs live.
-	p.mayRecall = p.recorded && p.subscription != nil && p.Spec.ServiceAccountName == ""
+	// Most passes find nothing to do, and need no request for that. One that would act, fail or be the first to judge
+	// an edit must see its inputs live.
+	p.mayRecall = p.recorded && !unobserved(req.Object) && p.subscription != nil && p.Spec.ServiceAccountName == ""
 	seen, err := p.observe(ctx)
 	p.mayRecall = false
 	if p.recalled && (err != nil || !seen.UpToDate) {
@@ -26,6 +30,11 @@ func (d *Driver) Observe(ctx context.Context, req *driver.Request) (driver.Obser
 		return p.observe(ctx)
 	}
 	return seen, err
+}
+
+func unobserved(object *unstructured.Unstructured) bool {
+	observed, shown := status.Of(object)["observedGeneration"].(int64)
+	return shown && observed != object.GetGeneration()
 }
 
 func (p *pass) observe(ctx context.Context) (_ driver.Observation, err error) {

@@ -65,7 +65,9 @@ func (p *pass) plan(ctx context.Context) error {
 // replan follows a round's writes. It renders again only if that could give other children or other steps.
 func (p *pass) replan(ctx context.Context) error {
 	r := p.round
-	if p.Program.Interdependent || slices.ContainsFunc(r.steps, func(s *step) bool { return s.State != apply.Current || s.child.Resource.RunOnce }) {
+	unsettled := func(s *step) bool { return s.State != apply.Current || s.child.Resource.RunOnce }
+	// What is to be pruned may have changed hands during the writes.
+	if p.Program.Interdependent || len(r.surplus) > 0 || slices.ContainsFunc(r.steps, unsettled) {
 		return p.plan(ctx)
 	}
 	live := make(map[*render.Child]*unstructured.Unstructured, len(r.steps))
