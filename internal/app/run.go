@@ -4,6 +4,8 @@ import (
 	"context"
 	"crypto/sha256"
 	"fmt"
+	"os"
+	"runtime/debug"
 	"slices"
 
 	"k8s.io/client-go/rest"
@@ -20,11 +22,18 @@ import (
 	"github.com/crd-registrar/registrar/pkg/registration"
 )
 
+const leanGCPercent = 40
+
 // Run is the manager's whole life. It returns nil once ctx has ended and the running reconciles have finished.
 func Run(ctx context.Context, o *Options) error {
 	logger := zap.New(zap.UseFlagOptions(&o.Zap))
 	log.SetLogger(logger)
 	klog.SetLogger(logger)
+
+	// Without the resource controller there is garbage only while kinds start, so collecting it early costs little.
+	if os.Getenv("GOGC") == "" && !slices.Contains(o.Controllers, engine.ResourceController) {
+		debug.SetGCPercent(leanGCPercent)
+	}
 
 	cluster, err := o.cluster()
 	if err != nil {

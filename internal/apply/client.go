@@ -14,6 +14,7 @@ import (
 	"k8s.io/client-go/dynamic"
 	"k8s.io/utils/ptr"
 
+	"github.com/crd-registrar/registrar/internal/wire"
 	"github.com/crd-registrar/registrar/pkg/k8s"
 )
 
@@ -61,8 +62,13 @@ func (c Client) Apply(ctx context.Context, desired *Desired, live *Live) (*Live,
 		body.SetUID(live.GetUID())
 		body.SetResourceVersion(live.GetResourceVersion())
 	}
-	applied, err := c.resource(desired.Mapping, desired.Namespace).
-		Apply(ctx, desired.Name, &body, metav1.ApplyOptions{FieldManager: k8s.FieldManager, Force: true, DryRun: c.dryRun()})
+	patch, err := wire.EncodeForApply(body.Object)
+	if err != nil {
+		return nil, fmt.Errorf("encode %s: %w", desired.Ref, err)
+	}
+	// An apply with an unknown field fails anyway. Validation would only parse the body again, to look for repeated keys.
+	options := metav1.PatchOptions{FieldManager: k8s.FieldManager, Force: new(true), FieldValidation: metav1.FieldValidationIgnore, DryRun: c.dryRun()}
+	applied, err := c.resource(desired.Mapping, desired.Namespace).Patch(ctx, desired.Name, types.ApplyPatchType, patch, options)
 	switch {
 	case err == nil:
 		return toLive(applied), nil

@@ -290,7 +290,7 @@ func TestChildrenStayInTheirObjectsNamespace(t *testing.T) {
 func TestUsersTextStaysText(t *testing.T) {
 	w := parallel(t)
 	w.start(settings{})
-	const text = "é\nkind: Secret\n${self.metadata.name} $${x} {{ .Values }} \"'"
+	const text = "é\nkind: Secret\n${self.metadata.name} $${x} {{ .Values }} \"' \u0085 \u2028"
 	w.widgets().create("one", fmt.Sprintf("spec: {color: %q}", text))
 	w.configMap("one-a").awaitField("data/color", text)
 }

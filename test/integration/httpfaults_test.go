@@ -76,7 +76,7 @@ func TestAnAbsenceIsBelievedOnlyAfterTheProbe(t *testing.T) {
 	h.awaitReason("UpdateFailed", "the probe fails", "404")
 	a.heal()
 	h.awaitReady()
-	a.set(0, "state", "binned")
+	a.setFirst("state", "binned")
 	h.awaitField("status/id", firstID+1)
 
 	a.on("", saying(404, "{}"))
@@ -140,7 +140,7 @@ func TestRedirectsAreFollowedOnlyByReadsOnTheSameHost(t *testing.T) {
 
 	a.on("", http.RedirectHandler(elsewhere.URL+"/v1/things/1", http.StatusMovedPermanently).ServeHTTP)
 	h.awaitReason("UpdateFailed", "301", elsewhere.URL)
-	a.setFault(func(rw http.ResponseWriter, r *http.Request) bool {
+	a.setFault(func(rw http.ResponseWriter, _ *http.Request) bool {
 		rw.Header().Set("Link", "<"+elsewhere.URL+`/v1/things>; rel=next`)
 		return false
 	})

@@ -21,7 +21,7 @@ func TestARESTResourceFollowsItsObjectAndIsWrittenOnlyOnAChange(t *testing.T) {
 	a.staysQuiet(k)
 	o.staysQuiet(k)
 
-	a.set(0, "color", "green")
+	a.setFirst("color", "green")
 	a.await("0:a:red")
 	h.awaitEvent("DriftRepaired", "/color")
 	h.patch("spec: {color: blue, note: renamed}")
@@ -78,7 +78,7 @@ func TestWithoutUpdateADifferenceIsDrift(t *testing.T) {
 	h.awaitReason("UpToDate", "/color")
 	h.patch("spec: {color: blue}")
 	h.awaitReason("Drifted", "/color", "no update")
-	a.set(0, "color", "blue")
+	a.setFirst("color", "blue")
 	h.awaitReady()
 	w.equal("writes", a.writes(), []string{"POST /v1/things"})
 }
@@ -91,7 +91,7 @@ func TestAnUpdateThatEchoesTheResponseDoesNotLoop(t *testing.T) {
 	h.awaitReason("UpToDate", "upToDate is still false")
 	a.has("0:a:blue")
 	a.staysQuiet(k)
-	a.set(0, "color", "green")
+	a.setFirst("color", "green")
 	a.await("0:a:blue")
 }
 
@@ -104,7 +104,7 @@ func TestAnImmutableFieldIsRefusedUnlessTheResourceMayBeRecreated(t *testing.T) 
 	h.patch("spec: {color: blue, size: 2}")
 	w.equal("Stalled", condition(h.awaitReason("UpdateFailed", "/size cannot be changed"), "Stalled")["status"], "True")
 
-	a.set(0, "size", 2)
+	a.setFirst("size", 2)
 	h.annotate("example.com/wake", "up")
 	h.awaitReady()
 	h.patch("spec: {size: 3}")

@@ -60,7 +60,7 @@ func TestARenameThatLandsLateIsAwaited(t *testing.T) {
 	h.patch("spec: {note: b}")
 	h.awaitReason("Updating", "time to move it")
 	a.staysQuiet(k)
-	a.set(0, "name", "b")
+	a.setFirst("name", "b")
 	w.equal("externalRef", field(h.awaitReady(), "status/externalRef"), a.URL+"/v1/named/b")
 	a.has("0:b:red")
 }
@@ -69,7 +69,7 @@ func TestATemporaryRedirectToTheRecomputedRefIsFollowed(t *testing.T) {
 	w := parallel(t)
 	a, k, _ := w.things(settings{}, `http: {find: null, ref: "/named/${response.name}"}`)
 	h := k.ready("a")
-	a.set(0, "name", "moved")
+	a.setFirst("name", "moved")
 	a.setFault(func(rw http.ResponseWriter, r *http.Request) bool {
 		if r.URL.Path == "/v1/named/a" {
 			http.Redirect(rw, r, "moved", http.StatusTemporaryRedirect)

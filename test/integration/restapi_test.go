@@ -176,8 +176,8 @@ func (a *restAPI) add(name, color string) {
 	a.outside(func(map[int]fields) { a.store(fields{"name": name, "color": color}) })
 }
 
-func (a *restAPI) set(index int, field string, value any) {
-	a.outside(func(things map[int]fields) { things[firstID+index][field] = value })
+func (a *restAPI) setFirst(field string, value any) {
+	a.outside(func(things map[int]fields) { things[firstID][field] = value })
 }
 
 // state lists each thing as INDEX:NAME:COLOR.

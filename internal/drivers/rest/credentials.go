@@ -41,7 +41,8 @@ func (p *pass) authenticate(ctx context.Context) (err error) {
 		c.account += value + "\n"
 	}
 	for _, header := range p.http.Headers {
-		value, hidden := "", true
+		var value string
+		hidden := true
 		if header.Secret != nil {
 			value, err = p.credential(ctx, c, header.Secret.SecretReference, header.Secret.Key)
 		} else {

@@ -63,7 +63,7 @@ func write(ctx context.Context, client rest.Interface, kind, index int) error {
 		{types.ApplyPatchType, configMap + "-b", fmt.Sprintf(child, name+"-b")},
 		{types.MergePatchType, object + "/status", fmt.Sprintf(status, time.Now().UTC().Format(time.RFC3339))},
 	} {
-		if _, err := client.Patch(w.how).AbsPath(w.path).Param("fieldManager", "floor").Body([]byte(w.body)).DoRaw(ctx); err != nil {
+		if _, err := client.Patch(w.how).AbsPath(w.path).Param("fieldManager", "floor").Param("fieldValidation", "Ignore").Body([]byte(w.body)).DoRaw(ctx); err != nil {
 			return fmt.Errorf("%s: %w", w.path, err)
 		}
 	}
