@@ -49,7 +49,7 @@ func (b bench) boot(w *world, down *atomic.Bool) (children.Shared, *engine.Kind)
 	w.Helper()
 	config := rest.CopyConfig(plane.Config)
 	config.Wrap(func(next http.RoundTripper) http.RoundTripper {
-		return recorder{&operator{}, next, func(*http.Request) error {
+		return recorder{operator: &operator{}, next: next, before: func(*http.Request) error {
 			if down.Load() {
 				return errors.New("the API server is down")
 			}
@@ -66,7 +66,7 @@ func (b bench) boot(w *world, down *atomic.Bool) (children.Shared, *engine.Kind)
 	w.Cleanup(func() { w.must(e.Stop()) })
 	crd, err := extensions.ApiextensionsV1().CustomResourceDefinitions().Get(w.ctx, b.name, metav1.GetOptions{})
 	w.must(err)
-	shared := children.Shared{Engine: e, Client: client, Watches: apply.NewWatches(e.Context(), &e.Routines, client, true)}
+	shared := children.Shared{Engine: e, Client: client, Watches: apply.NewWatches(e.Context(), &e.Routines, client, controller.Deps{Namespaces: []string{w.id}})}
 	return shared, e.NewKind(crd, b.version, nil, func() {})
 }
 
