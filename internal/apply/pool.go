@@ -20,7 +20,7 @@ import (
 var ErrSyncing = errors.New("the watch is starting")
 
 // firstListWait is how long after a watch's start workers may be held up for it.
-const firstListWait = time.Second
+const firstListWait = 10 * time.Second
 
 type watchKey struct {
 	kind      schema.GroupVersionKind

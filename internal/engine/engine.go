@@ -14,6 +14,7 @@ import (
 	"time"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/client-go/dynamic"
@@ -51,11 +52,13 @@ type Engine struct {
 
 	mu    sync.Mutex
 	kinds sets.Set[*Kind]
+	// named has the latest kind of each name. It is asked before each write of a child.
+	named map[schema.GroupKind]*Kind
 }
 
 // New returns an engine. name tells its metrics from those of another manager in the process.
 func New(name string, deps controller.Deps, config *rest.Config, client *http.Client) (*Engine, error) {
-	e := &Engine{Deps: deps, pool: queue.NewPool[task](deps.Workers), kinds: sets.Set[*Kind]{}}
+	e := &Engine{Deps: deps, pool: queue.NewPool[task](deps.Workers), kinds: sets.Set[*Kind]{}, named: map[schema.GroupKind]*Kind{}}
 	var err error
 	if e.Dynamic, err = wire.NewClient(config, client); err != nil {
 		return nil, fmt.Errorf("make dynamic client: %w", err)

@@ -128,15 +128,15 @@ func (k *Kind) strays(next *shape.Shape) (sets.Set[string], bool) {
 
 // Holds reports whether writing to an object of a kind that this manager runs could erase a hidden value.
 func (e *Engine) Holds(kind schema.GroupKind, key types.NamespacedName) bool {
-	for _, k := range e.allKinds() {
-		if k.GVK.GroupKind() != kind {
-			continue
-		}
-		s, object := k.snapshot.Load(), k.Get(key)
-		if s == nil || s.listedAt == "" || k.outdated() {
-			return !k.Health().Failed
-		}
-		return object != nil && !object.Deleting() && len(s.hidden(object)) > 0
+	e.mu.Lock()
+	k := e.named[kind]
+	e.mu.Unlock()
+	if k == nil {
+		return false
 	}
-	return false
+	s, object := k.snapshot.Load(), k.Get(key)
+	if s == nil || s.listedAt == "" || k.outdated() {
+		return !k.Health().Failed
+	}
+	return object != nil && !object.Deleting() && len(s.hidden(object)) > 0
 }

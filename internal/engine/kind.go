@@ -103,6 +103,7 @@ func (e *Engine) NewKind(crd *apiextensionsv1.CustomResourceDefinition, version 
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	e.kinds.Insert(k)
+	e.named[k.GVK.GroupKind()] = k
 	return k
 }
 
@@ -194,6 +195,9 @@ func (k *Kind) Stop() (drained bool) {
 	k.engine.mu.Lock()
 	defer k.engine.mu.Unlock()
 	k.engine.kinds.Delete(k)
+	if name := k.GVK.GroupKind(); k.engine.named[name] == k {
+		delete(k.engine.named, name)
+	}
 	return drained
 }
 
