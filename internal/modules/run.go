@@ -128,13 +128,13 @@ func (w *worker) render(ctx context.Context, o orders) error {
 		return errUnsteady
 	}
 	var objects []release.Object
-	seen := secrets{}
+	var seen secrets
 	if !w.Empty() {
 		if err := errors.Join(w.runner.State().CheckForRendering(), global.State().CheckForRendering()); err != nil {
 			return renderError{err}
 		}
 		documents, err := w.Render(ctx, chart.Input{
-			Values: given, Namespace: w.namespace(), Kubernetes: o.kubernetes, Cluster: notingCluster{w.controller.cluster, seen}, Limits: w.controller.Limits,
+			Values: given, Namespace: w.namespace(), Kubernetes: o.kubernetes, Cluster: notingCluster{w.controller.cluster, &seen}, Limits: w.controller.Limits,
 		})
 		if err == nil {
 			objects, err = release.Rendered(w.Name, documents)

@@ -18,7 +18,7 @@ func TestSecretsAreHiddenInEachForm(t *testing.T) {
 		object("Secret", map[string]any{"quoted": "c2F5ICJoaSIK", "mistyped": int64(123456), "short": "YQ==", "absent": nil}),
 		object("ConfigMap", map[string]any{"a": "public"}),
 	}})
-	err := seen.hide(fmt.Errorf(`c2F5ICJoaSIK, say "hi", "say \"hi\"", 123456, a public <nil>: %w`, io.EOF))
-	g.Expect(err).To(MatchError(`***, ***, "***", ***, a public <nil>: EOF`))
+	err := seen.hide(fmt.Errorf(`c2F5ICJoaSIK, say "hi", "say \"hi\"", 123456, a, at a public <nil>: %w`, io.EOF))
+	g.Expect(err).To(MatchError(`***, ***, "***", ***, ***, at *** public <nil>: EOF`))
 	g.Expect(err).To(MatchError(io.EOF))
 }

@@ -160,7 +160,7 @@ func (a API) Call(ctx context.Context, operation *compile.Operation, target stri
 }
 
 // Hide has Redact mask the strings in a JSON value.
-func (a API) Hide(value any) { a.run.secrets.add(value) }
+func (a API) Hide(value any) { a.run.secrets.Add(value) }
 
 // Text returns a scalar as text, and nothing for an absent one.
 func (a API) Text(ctx context.Context, t *expr.Template, reply *Reply) (string, error) {

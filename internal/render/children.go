@@ -42,8 +42,8 @@ func (r *run) renderResource(ctx context.Context, resource *compile.Resource) ([
 		if child.live, err = r.Cluster.Live(ctx, child); err != nil {
 			return nil, askFailed(resource.Path(), err)
 		}
-		r.secrets.addObject(child.live, resource.IsSecret(), sensitive)
-		r.secrets.plain = append(r.secrets.plain, child.concealed.plain...)
+		noteSecrets(&r.secrets, child.live, resource.IsSecret(), sensitive)
+		r.secrets.AddAll(child.concealed)
 	}
 	return children, nil
 }
@@ -113,7 +113,7 @@ func (r *run) fill(ctx context.Context, child *Child) error {
 		if reachesMetadata(secret.Names, secret.Value) {
 			return expr.Errorf(child.Resource.Template.Path(), "%s", compile.SecretInMetadata)
 		}
-		r.secrets.add(secret.Value)
+		r.secrets.Add(secret.Value)
 		child.Sensitive = append(child.Sensitive, child.Resource.Pointer(secret.Names))
 	}
 	return nil

@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"github.com/go-openapi/jsonpointer"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/crd-registrar/registrar/internal/affinity"
 	"github.com/crd-registrar/registrar/internal/compile"
@@ -17,6 +16,7 @@ import (
 	"github.com/crd-registrar/registrar/internal/expr"
 	"github.com/crd-registrar/registrar/internal/overrides"
 	"github.com/crd-registrar/registrar/internal/provenance"
+	"github.com/crd-registrar/registrar/internal/redact"
 )
 
 var recordPointer = "/metadata/annotations/" + jsonpointer.Escape(ensure.Annotation)
@@ -58,26 +58,26 @@ func (r *run) tellSubject(child *Child, subject overrides.Subject) {
 
 // EnsurePlain applies Ensurers to what Plain has returned. The object counts as new.
 func EnsurePlain(ctx context.Context, child *Child, ensurers *ensure.Set, target affinity.Target, beside ensure.Reader) error {
-	_, err := applyEnsurers(ctx, ensurers, ensure.Request{Target: target, Reader: beside}, child, &secrets{}, func(int) error { return nil })
+	_, err := applyEnsurers(ctx, ensurers, ensure.Request{Target: target, Reader: beside}, child, &redact.Secrets{}, func(int) error { return nil })
 	return err
 }
 
 // ensuring keeps what is known of a child true across the turns of Ensurers.
 type ensuring struct {
 	child   *Child
-	known   *secrets
+	known   *redact.Secrets
 	charge  func(bytes int) error
 	journal *provenance.Journal
 }
 
-func applyEnsurers(ctx context.Context, ensurers *ensure.Set, request ensure.Request, child *Child, known *secrets, charge func(int) error) (bool, error) {
+func applyEnsurers(ctx context.Context, ensurers *ensure.Set, request ensure.Request, child *Child, known *redact.Secrets, charge func(int) error) (bool, error) {
 	e := &ensuring{child: child, known: known, charge: charge}
 	request.Object, request.Observe = child.Object, e.observe
 	changed, err := ensurers.Apply(ctx, request)
 	if failed, is := errors.AsType[*ensure.Error](err); is && !ensure.IsReadFailure(err) && !ensure.IsMissing(err) {
 		// An expression may quote the child, whose sensitive fields it knows nothing of.
-		known.addObject(child.Object, child.Resource.IsSecret(), child.Sensitive)
-		return false, &ensure.Error{Ensurer: failed.Ensurer, Err: known.redactError(failed.Err)}
+		noteSecrets(known, child.Object, child.Resource.IsSecret(), child.Sensitive)
+		return false, &ensure.Error{Ensurer: failed.Ensurer, Err: redactError(known, failed.Err)}
 	}
 	if e.journal != nil {
 		child.Trail = e.journal.Trail()
@@ -85,11 +85,11 @@ func applyEnsurers(ctx context.Context, ensurers *ensure.Set, request ensure.Req
 	return changed, err
 }
 
-func (s *secrets) redactError(err error) error {
+func redactError(known *redact.Secrets, err error) error {
 	if mistake, is := errors.AsType[*expr.FieldError](err); is {
-		return expr.Errorf(mistake.Path, "%s", s.redact(mistake.Err.Error()))
+		return expr.Errorf(mistake.Path, "%s", known.Text(mistake.Err.Error()))
 	}
-	return errors.New(s.redact(err.Error()))
+	return errors.New(known.Text(err.Error()))
 }
 
 func (e *ensuring) observe(turn ensure.Turn) error {
@@ -102,11 +102,12 @@ func (e *ensuring) observe(turn ensure.Turn) error {
 		e.journal = provenance.Continue(child.Trail)
 	}
 	// What the rules computed from look-ups, and what they may have copied from the child itself.
-	var used secrets
-	used.addObject(&unstructured.Unstructured{Object: turn.Before}, false, child.Sensitive)
-	used.plain = slices.DeleteFunc(used.plain, func(text string) bool { return len(text) < minEmbeddedLength })
-	used.plain = append(used.plain, turn.Secrets...)
-	e.known.plain = append(e.known.plain, turn.Secrets...)
+	var own redact.Secrets
+	own.AddAt(turn.Before, child.Sensitive)
+	used := append(own.Distinctive(), turn.Secrets...)
+	for _, secret := range turn.Secrets {
+		e.known.Add(secret)
+	}
 
 	for _, change := range provenance.Diff(turn.Before, turn.After) {
 		if change.Pointer == recordPointer {
@@ -124,7 +125,7 @@ func (e *ensuring) observe(turn ensure.Turn) error {
 		if change.Op == provenance.Set || change.Op == provenance.InsertItem {
 			pointer, _ := jsonpointer.New(change.Pointer) // Diff has escaped it.
 			value, _, _ := pointer.Get(turn.After)
-			if err := e.inspect(change.Pointer, value, used.plain, turn.Secrets); err != nil {
+			if err := e.inspect(change.Pointer, value, used, turn.Secrets); err != nil {
 				return err
 			}
 		}

@@ -45,7 +45,7 @@ func (r *run) read(ctx context.Context, input *compile.Input) (any, error) {
 	})
 	views := make([]any, len(objects))
 	for i, object := range objects {
-		r.secrets.addObject(object, input.IsSecret(), nil)
+		noteSecrets(&r.secrets, object, input.IsSecret(), nil)
 		views[i] = r.watched(input.View(object))
 	}
 	switch {

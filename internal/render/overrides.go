@@ -42,7 +42,7 @@ func (r *run) override(ctx context.Context, child *Child) error {
 	if applied.empty() {
 		return nil
 	}
-	r.secrets.addObject(child.Object, false, child.Sensitive)
+	noteSecrets(&r.secrets, child.Object, false, child.Sensitive)
 	if err := r.settleCopying(child, v1.Propagation{}); err != nil || child.Resource.Shared {
 		return err
 	}

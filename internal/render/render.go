@@ -20,6 +20,7 @@ import (
 	"github.com/crd-registrar/registrar/internal/expr"
 	"github.com/crd-registrar/registrar/internal/overrides"
 	"github.com/crd-registrar/registrar/internal/provenance"
+	"github.com/crd-registrar/registrar/internal/redact"
 )
 
 // Query asks for the objects of one input.
@@ -93,7 +94,7 @@ type Child struct {
 	item  any
 	live  *unstructured.Unstructured
 	// concealed are the Secret values that it was last applied with.
-	concealed secrets
+	concealed redact.Secrets
 	// subject is the last that OnSubject was told.
 	subject *overrides.Subject
 	// stringKeys are those of a Secret's data that were written as stringData.

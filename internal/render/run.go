@@ -9,6 +9,7 @@ import (
 
 	"github.com/crd-registrar/registrar/internal/compile"
 	"github.com/crd-registrar/registrar/internal/expr"
+	"github.com/crd-registrar/registrar/internal/redact"
 )
 
 // run is the state of one render. Locals and inputs are worked out when an expression first reads them.
@@ -26,7 +27,7 @@ type run struct {
 	locals, inputs map[string]answer
 	resources      map[string]*outcome
 	rendered       map[identity]*Child
-	secrets        secrets
+	secrets        redact.Secrets
 }
 
 type answer struct {

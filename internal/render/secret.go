@@ -13,7 +13,7 @@ import (
 // fields would never match the stored ones, and a key that is no longer wanted would stay.
 func (r *run) finishSecret(path string, child *Child) error {
 	secret := child.Object.Object
-	r.secrets.addObject(child.Object, true, nil)
+	noteSecrets(&r.secrets, child.Object, true, nil)
 	if r.isPlaceholder(secret["data"]) || r.isPlaceholder(secret["stringData"]) {
 		if secret["stringData"] != nil && !r.isPlaceholder(secret["data"]) {
 			secret["data"] = secret["stringData"]

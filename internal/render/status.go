@@ -25,7 +25,7 @@ func (o *Output) Refresh(live func(*Child) *unstructured.Unstructured) {
 	defer o.mutex.Unlock()
 	for _, child := range o.Children {
 		child.live = live(child)
-		o.run.secrets.addObject(child.live, child.Resource.IsSecret(), child.Sensitive)
+		noteSecrets(&o.run.secrets, child.live, child.Resource.IsSecret(), child.Sensitive)
 	}
 	for _, outcome := range o.run.resources {
 		outcome.seen = nil

@@ -52,7 +52,7 @@ var rows = [][]string{
 	{"internal/addon/hook", "internal/addon/objects", "internal/addon/metrics"},
 	{"internal/addon/folder"},
 	{"internal/addon/values"},
-	{"internal/manifest", "internal/addon/jq"},
+	{"internal/manifest", "internal/addon/jq", "internal/redact"},
 	{"internal/queue", "internal/watch", "internal/status", "internal/policy", "internal/expr", "internal/gotemplate", "internal/jsonedit"},
 	{"internal/shape", "internal/builtin", "internal/profile", "internal/own", "internal/wire", "internal/fence", "internal/provenance"},
 	{"pkg/controller", "pkg/driver/drivertest"},

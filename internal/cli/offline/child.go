@@ -11,11 +11,9 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
+	"github.com/crd-registrar/registrar/internal/redact"
 	"github.com/crd-registrar/registrar/internal/render"
 )
-
-// masked stands for a value that may have been computed from a Secret.
-const masked = "***"
 
 // freelyNamed are the API groups in which a name need not be a DNS name.
 var freelyNamed = []string{"rbac.authorization.k8s.io", "certificates.k8s.io", "apiregistration.k8s.io"}
@@ -29,7 +27,7 @@ func mask(object *unstructured.Unstructured, sensitive []string) error {
 		if value, _, err := pointer.Get(object.Object); err != nil || value == nil {
 			continue
 		}
-		if _, err := pointer.Set(object.Object, masked); err != nil {
+		if _, err := pointer.Set(object.Object, redact.Mask); err != nil {
 			return fmt.Errorf("mask %s: %w", path, err)
 		}
 	}

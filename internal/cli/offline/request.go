@@ -6,6 +6,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/crd-registrar/registrar/internal/compile"
+	"github.com/crd-registrar/registrar/internal/redact"
 	"github.com/crd-registrar/registrar/internal/render"
 )
 
@@ -51,7 +52,7 @@ func renderHeaders(ctx context.Context, api render.API, http *compile.HTTP, show
 	headers := map[string]any{}
 	for _, header := range http.Headers {
 		if header.Secret != nil {
-			headers[header.Name] = masked
+			headers[header.Name] = redact.Mask
 			continue
 		}
 		switch value, hidden, err := api.Header(ctx, header, nil); {
@@ -59,16 +60,16 @@ func renderHeaders(ctx context.Context, api render.API, http *compile.HTTP, show
 			return nil, err
 		case value == "":
 		case hidden && !showSecrets:
-			headers[header.Name] = masked
+			headers[header.Name] = redact.Mask
 		default:
 			headers[header.Name] = value
 		}
 	}
 	if http.Source.BasicAuth != nil {
-		headers["Authorization"] = "Basic " + masked
+		headers["Authorization"] = "Basic " + redact.Mask
 	}
 	if http.Source.OAuth2 != nil {
-		headers["Authorization"] = "Bearer " + masked
+		headers["Authorization"] = "Bearer " + redact.Mask
 	}
 	return headers, nil
 }
