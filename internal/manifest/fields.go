@@ -52,7 +52,7 @@ func (d *Document) Decode(into any) Problems {
 		unknown, err = strictjson.UnmarshalStrict(text, into, strictjson.DisallowUnknownFields)
 	}
 	if mistyped, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		return Problems{d.Errorf(mistyped.Field, "must be %s, not %s", typeName(mistyped.Type), mistyped.Value)}
+		return Problems{d.Errorf(mistyped.Field, "must be %s, not %s", TypeName(mistyped.Type), mistyped.Value)}
 	}
 	if err != nil {
 		return Problems{d.Errorf("", "%v", err)}
@@ -66,19 +66,20 @@ func (d *Document) Decode(into any) Problems {
 	return problems
 }
 
-func typeName(t reflect.Type) string {
-	switch t.Kind() {
-	case reflect.Bool:
-		return "true or false"
-	case reflect.Int, reflect.Int64:
+// TypeName says in a file's terms what a Go type holds.
+func TypeName(t reflect.Type) string {
+	switch value := reflect.Zero(t); {
+	case value.CanInt():
 		return "an integer"
-	case reflect.Float64:
-		return "a number"
-	case reflect.Uint32:
+	case value.CanUint():
 		return "an integer from 0"
-	case reflect.Slice:
+	case value.CanFloat():
+		return "a number"
+	case t.Kind() == reflect.Bool:
+		return "a boolean"
+	case t.Kind() == reflect.Slice:
 		return "a list"
-	case reflect.Map, reflect.Struct:
+	case t.Kind() == reflect.Map, t.Kind() == reflect.Struct:
 		return "a map"
 	}
 	return "a " + t.Kind().String()

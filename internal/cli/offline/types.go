@@ -83,32 +83,17 @@ func jsonFields(goType reflect.Type) map[string]reflect.Type {
 }
 
 func mismatch(value any, goType reflect.Type) string {
-	given := reflect.TypeOf(value)
+	valueType := reflect.TypeOf(value)
+	wanted, given := manifest.TypeName(goType), manifest.TypeName(valueType)
 	switch {
 	case goType == reflect.TypeFor[[]byte]():
 		return "must be base64 text"
-	case describe(goType) == describe(given):
+	case strings.HasPrefix(wanted, given):
 		return fmt.Sprintf("is out of range for %s", goType.Kind())
-	case goType.Kind() == reflect.String && given.Kind() != reflect.Map && given.Kind() != reflect.Slice:
-		return fmt.Sprintf("must be a string, not %s; put it in quotes", describe(given))
+	case goType.Kind() == reflect.String && valueType.Kind() != reflect.Map && valueType.Kind() != reflect.Slice:
+		return fmt.Sprintf("must be a string, not %s; put it in quotes", given)
 	}
-	return fmt.Sprintf("must be %s, not %s", describe(goType), describe(given))
-}
-
-func describe(goType reflect.Type) string {
-	switch goType.Kind() {
-	case reflect.String:
-		return "a string"
-	case reflect.Bool:
-		return "a boolean"
-	case reflect.Float32, reflect.Float64:
-		return "a number"
-	case reflect.Slice:
-		return "a list"
-	case reflect.Map, reflect.Struct:
-		return "an object"
-	}
-	return "an integer"
+	return fmt.Sprintf("must be %s, not %s", wanted, given)
 }
 
 func unknownField(document *manifest.Document, parent, name string, known []string) manifest.Problem {
