@@ -109,14 +109,12 @@ func (w *worker) applySettings(ctx context.Context, given versioned) error {
 			return fmt.Errorf("spec.settings: %w", err)
 		}
 	}
-	version, latest := int(given.Version), w.Values.Version()
-	switch {
-	case len(tree) == 0 && (version < 1 || version > latest):
-		version, tree = latest, nil
-	case version < 1:
-		return fmt.Errorf("spec.version is required with spec.settings, and starts at 1; the latest is %d", latest)
-	case version > latest:
-		return fmt.Errorf("spec.version: version %d is newer than the module, whose latest is %d", version, latest)
+	version := int(given.Version)
+	if err := w.Values.CheckVersion(version); err != nil {
+		if len(tree) > 0 {
+			return fmt.Errorf("spec.version: %w", err)
+		}
+		version, tree = w.Values.Version(), nil
 	}
 	return w.runner.ApplySettings(ctx, version, tree)
 }

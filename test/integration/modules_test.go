@@ -213,7 +213,7 @@ func badSettingsLeaveTheLastGood(p *platform, k *kind) {
 	blueprint := k.blueprint.untouched()
 	for spec, message := range map[string]string{
 		"version: 3, settings: {replicas: 5}": "version 3 is newer than the module",
-		"settings: {replicas: 5}":             "spec.version is required",
+		"settings: {replicas: 5}":             "spec.version: is required",
 		"version: 2, settings: {replica: 5}":  "replica",
 	} {
 		p.configure("my-widgets", "{enabled: true, "+spec+"}")

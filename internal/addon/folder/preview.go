@@ -95,15 +95,15 @@ func (m *Module) readConfig(config *manifest.Document) (configSpec, manifest.Pro
 	refuse(spec.Source != "", "spec.source", "is not supported: modules come from a folder")
 	refuse(spec.UpdatePolicy != "", "spec.updatePolicy", "is not supported: modules come from a folder")
 
-	if len(spec.Settings) == 0 && (spec.Settings == nil || spec.Version < 1 || spec.Version > latest) {
+	badVersion := m.Values.CheckVersion(spec.Version)
+	if len(spec.Settings) == 0 && (spec.Settings == nil || badVersion != nil) {
 		if spec.Version != 0 {
 			problems = append(problems, config.Warnf("spec.version", "has no effect without spec.settings"))
 		}
 		return configSpec{Enabled: spec.Enabled}, problems
 	}
-	refuse(spec.Version < 1, "spec.version", "is required with spec.settings, and starts at 1; the latest is %d", latest)
-	refuse(spec.Version > latest, "spec.version", "version %d is newer than the module, whose latest is %d", spec.Version, latest)
-	if spec.Version >= 1 && spec.Version < latest {
+	refuse(badVersion != nil, "spec.version", "%v", badVersion)
+	if badVersion == nil && spec.Version < latest {
 		problems = append(problems, config.Warnf("spec.version", "version %d is obsolete; the latest is %d", spec.Version, latest))
 	}
 	if len(spec.Settings) > 0 && !m.Values.Schemas.ChecksSettings() {

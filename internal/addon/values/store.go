@@ -39,6 +39,17 @@ func (d Definition) Convert(ctx context.Context, version int, settings map[strin
 	return tree, err
 }
 
+// CheckVersion judges the spec.version of a ModuleConfig that has settings.
+func (d Definition) CheckVersion(version int) error {
+	switch latest := d.Version(); {
+	case version < 1:
+		return fmt.Errorf("is required with spec.settings, and starts at 1; the latest is %d", latest)
+	case version > latest:
+		return fmt.Errorf("version %d is newer than the module, whose latest is %d", version, latest)
+	}
+	return nil
+}
+
 // Values returns the values for converted settings, before any hook's patch.
 func (d Definition) Values(settings Tree) Tree {
 	return withDefaults(d.Schemas.values, Merge(withDefaults(d.Schemas.settings, d.Static), settings))
