@@ -48,6 +48,16 @@ func TestAdvance(t *testing.T) {
 	}
 }
 
+// These keys are stored format 1. The fixture of a whole installation cannot hold them, since certificates expire.
+func TestTheStoredSecretOpensWhole(t *testing.T) {
+	g := NewWithT(t)
+	stored := map[string][]byte{"tls.crt": {1}, "tls.key": {2}, "next.crt": {3}, "next.key": {4}, "previous-ca.crt": {5}}
+	ring, written := readKeyring(stored), map[string][]byte{}
+	g.Expect(ring).To(Equal(keyring{current: identity{[]byte{1}, []byte{2}}, next: identity{[]byte{3}, []byte{4}}, previousCA: []byte{5}}))
+	ring.write(written)
+	g.Expect(written).To(Equal(stored))
+}
+
 func TestBadOptionsAreRefused(t *testing.T) {
 	for want, options := range map[string]Options{
 		"name":         {Namespace: "a"},
