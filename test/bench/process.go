@@ -137,6 +137,9 @@ func (p *process) find(text, name string) float64 {
 
 func (p *process) peakMiB() float64 { return p.find(p.proc("status"), "VmHWM") / 1024 }
 
+// fileMiB is the part of the resident size that the kernel can take back, and read again from disk.
+func (p *process) fileMiB() float64 { return p.find(p.proc("status"), "RssFile") / 1024 }
+
 func (p *process) get(address, path string) (string, error) {
 	request, err := http.NewRequestWithContext(p.t.ctx, http.MethodGet, "http://"+address+path, nil)
 	if err != nil {

@@ -18,6 +18,7 @@ const (
 	seconds           figure = "seconds"
 	cpuSeconds        figure = "CPU seconds"
 	peakMiB           figure = "peak MiB"
+	fileMiB           figure = "MiB that are pages of its program"
 	goroutines        figure = "goroutines"
 	requestsPerObject figure = "requests per object"
 	restartCPU        figure = "restart: CPU seconds"
@@ -40,7 +41,7 @@ const (
 )
 
 var reportOrder = []figure{
-	seconds, cpuSeconds, idleCPU, peakMiB, goroutinesBefore, goroutines, requestsPerObject, restartCPU, restartWrites, restartReads, otherKindSeconds,
+	seconds, cpuSeconds, idleCPU, peakMiB, fileMiB, goroutinesBefore, goroutines, requestsPerObject, restartCPU, restartWrites, restartReads, otherKindSeconds,
 	editSeconds, stillWaiting, heapBefore, heapMiB, seriesBefore, seriesAfter, halfCPU, halfMiB, halfGoroutines, editMedian, editTail,
 }
 

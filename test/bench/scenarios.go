@@ -46,7 +46,7 @@ func (j job) race(t *trial) {
 	p := t.start(j)
 	finishProfile := p.profile(20 * time.Second)
 	t.figures[seconds] = ready.await(j.total()).Sub(p.started).Seconds()
-	t.figures[cpuSeconds], t.figures[peakMiB] = p.settle(0), p.peakMiB()
+	t.figures[cpuSeconds], t.figures[peakMiB], t.figures[fileMiB] = p.settle(0), p.peakMiB(), p.fileMiB()
 	t.figures[requestsPerObject] = float64(p.requests().requests) / float64(j.total())
 	t.verify(j)
 	if t.contender == floor {
@@ -75,7 +75,7 @@ func defend(t *trial) {
 	before, since := p.cpu(), time.Now()
 	t.until("the idle time to pass", func() bool { return time.Since(since) > t.idle })
 	t.figures[idleCPU] = (p.cpu() - before) / time.Since(since).Minutes()
-	t.figures[peakMiB], t.figures[goroutines] = p.peakMiB(), p.goroutines()
+	t.figures[peakMiB], t.figures[fileMiB], t.figures[goroutines] = p.peakMiB(), p.fileMiB(), p.goroutines()
 	finishProfile()
 }
 
