@@ -22,6 +22,7 @@ import (
 	"github.com/crd-registrar/registrar/internal/apply"
 	"github.com/crd-registrar/registrar/internal/ensure"
 	"github.com/crd-registrar/registrar/internal/webhook"
+	"github.com/crd-registrar/registrar/internal/wire"
 	"github.com/crd-registrar/registrar/pkg/k8s"
 )
 
@@ -115,7 +116,7 @@ func (a *admitter) touch(ctx context.Context, h *Handler, match webhook.Match, o
 		return nil
 	}
 	touched, err := objects.Patch(ctx, object.GetName(), types.MergePatchType, []byte("{}"), metav1.PatchOptions{FieldManager: k8s.FieldManager})
-	switch {
+	switch err = wire.PatchError(err, object.GetNamespace()); {
 	case apierrors.IsNotFound(err):
 		return nil
 	case err == nil && touched.GetResourceVersion() == object.GetResourceVersion():

@@ -153,6 +153,7 @@ func TestEnsurersInACluster(t *testing.T) {
 	a.undoesNoNewerRule()
 	a.survivesAMistakeAndAKill()
 	a.reapplies()
+	a.reportsAStray()
 	a.leavesWhatCannotChange()
 	a.awaitsKinds()
 	a.concealsLookUps()
@@ -289,6 +290,22 @@ func (a *admitting) reapplies() {
 	a.apply(fmt.Sprintf(ensurer, false))
 	a.Eventually(a.containers("earlier")).ShouldNot(Or(ContainSubstring("--late"), ContainSubstring("Probe")))
 	a.deleteAndWait(fmt.Sprintf(ensurer, false))
+}
+
+// reportsAStray has an object to reapply to that has outlived its Namespace, and so cannot be patched.
+func (a *admitting) reportsAStray() {
+	const (
+		namespace = "{apiVersion: v1, kind: Namespace, metadata: {name: forced}}"
+		ensurer   = `{apiVersion: registrar.dev/v1, kind: Ensurer, metadata: {name: stray}, spec: {reapply: true, rules: [
+  {target: {apiVersion: apps/v1, kind: Deployment, name: stray}, flags: {put: {--late: "yes"}}}]}}`
+	)
+	a.apply(namespace)
+	stray := a.parse(workload("forced", "stray"))
+	a.Expect(a.client.Create(a.t.Context(), stray)).To(Succeed())
+	a.loseNamespace(stray)
+	a.apply(ensurer)
+	a.Eventually(a.manager.LogTail).Should(ContainSubstring("create the Namespace forced again"))
+	a.deleteAndWait(ensurer)
 }
 
 // leavesWhatCannotChange covers the templates of Jobs, and the CRDs that the manager must write in order to start.

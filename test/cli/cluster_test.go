@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	. "github.com/onsi/gomega"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/rest"
@@ -195,6 +196,18 @@ func testRelease(a admin) {
 	a.Expect(a.get(shop)).To(HaveField("GetFinalizers()", BeEmpty()))
 }
 
+// loseNamespace forces an object's Namespace away, which leaves the object behind.
+func (a admin) loseNamespace(stray *unstructured.Unstructured) {
+	namespace := "{apiVersion: v1, kind: Namespace, metadata: {name: " + stray.GetNamespace() + "}}"
+	a.Expect(a.client.Delete(a.t.Context(), a.parse(namespace))).To(Succeed())
+	forced, err := a.get(namespace)
+	a.Expect(err).NotTo(HaveOccurred())
+	forced.Object["spec"] = nil
+	a.Expect(a.client.SubResource("finalize").Update(a.t.Context(), forced)).To(Succeed())
+	// Admission learns of it by a watch.
+	a.Eventually(func() error { return a.client.Update(a.t.Context(), stray, client.DryRunAll) }).Should(MatchError(apierrors.IsNotFound, "IsNotFound"))
+}
+
 func testReleaseWithoutANamespace(a admin) {
 	const namespace = "{apiVersion: v1, kind: Namespace, metadata: {name: forced}}"
 	a.apply(namespace)
@@ -202,13 +215,7 @@ func testReleaseWithoutANamespace(a admin) {
 	stray.SetNamespace("forced")
 	stray.SetFinalizers([]string{"registrar.dev/finalizer"})
 	a.Expect(a.client.Create(a.t.Context(), stray)).To(Succeed())
-	a.Expect(a.client.Delete(a.t.Context(), a.parse(namespace))).To(Succeed())
-	forced, err := a.get(namespace)
-	a.Expect(err).NotTo(HaveOccurred())
-	forced.Object["spec"] = nil
-	a.Expect(a.client.SubResource("finalize").Update(a.t.Context(), forced)).To(Succeed())
-	// Admission learns of it by a watch.
-	a.Eventually(func() error { return a.client.Update(a.t.Context(), stray, client.DryRunAll) }).ShouldNot(Succeed())
+	a.loseNamespace(stray)
 
 	refused := a.run("release", "sites")
 	a.Expect(refused.Status).To(Equal(1))

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
@@ -157,6 +158,22 @@ func (h handle) annotate(key, value string) {
 func (h handle) delete() {
 	h.w.Helper()
 	h.w.must(h.client.Delete(h.w.ctx, h.name, metav1.DeleteOptions{}))
+}
+
+// loseNamespace forces the object's Namespace away, which leaves the object behind.
+func (h handle) loseNamespace() {
+	w := h.w
+	w.Helper()
+	home := w.at(namespaces, "", h.namespace)
+	home.delete()
+	forced := home.get()
+	forced.Object["spec"] = nil
+	_, err := home.client.Update(w.ctx, forced, metav1.UpdateOptions{}, "finalize")
+	w.must(err)
+	w.eventually("admission to miss the Namespace", func() error {
+		_, err := h.client.Update(w.ctx, h.get(), metav1.UpdateOptions{DryRun: []string{metav1.DryRunAll}})
+		return differs(apierrors.IsNotFound(err), true)
+	})
 }
 
 // events returns "reason: message" once for each time that it was recorded about an object of this name.

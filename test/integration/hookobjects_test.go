@@ -78,6 +78,15 @@ func TestAFailedOperationFailsTheRunAndNotTheOthers(t *testing.T) {
 	w.equal("the data", a.get().Object["data"], nil)
 }
 
+func TestAnObjectWhoseNamespaceIsGoneIsNotTakenForMissing(t *testing.T) {
+	w := parallel(t)
+	c, _ := w.hookCluster(plane.Config, nil)
+	w.colored(w.id, "a", "red").loseNamespace()
+	for verb, change := range map[string]string{"MergePatch": "mergePatch: {data: {color: blue}}", "JQPatch": `jqFilter: '.data.color = "blue"'`} {
+		w.must(lacks(fmt.Sprint(w.operate(c, 0, changing(verb, "a", change+", ignoreMissingObject: true"))), "create the Namespace "+w.id+" again"))
+	}
+}
+
 func TestFailuresDoNotQuoteASecret(t *testing.T) {
 	w := parallel(t)
 	c, _ := w.hookCluster(plane.Config, nil)

@@ -5,8 +5,6 @@ import (
 	"testing"
 
 	kstatus "github.com/fluxcd/cli-utils/pkg/kstatus/status"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 )
 
@@ -102,16 +100,8 @@ func TestADeletionInANamespaceThatIsGoneSaysHowToGoOn(t *testing.T) {
 	w := parallel(t)
 	w.start(settings{})
 	k := w.widgets()
-	widget, home := k.ready("one"), w.at(namespaces, "", w.id)
-	home.delete()
-	forced := home.get()
-	forced.Object["spec"] = nil
-	_, err := home.client.Update(w.ctx, forced, metav1.UpdateOptions{}, "finalize")
-	w.must(err)
-	w.eventually("admission to miss the Namespace", func() error {
-		_, err := widget.client.Update(w.ctx, widget.get(), metav1.UpdateOptions{DryRun: []string{metav1.DryRunAll}})
-		return differs(apierrors.IsNotFound(err), true)
-	})
+	widget := k.ready("one")
+	widget.loseNamespace()
 
 	widget.delete()
 	k.registration.await("to show the refusal", func(registration *unstructured.Unstructured) error {

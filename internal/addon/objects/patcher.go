@@ -20,6 +20,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/util/retry"
+
+	"github.com/crd-registrar/registrar/internal/wire"
 )
 
 const (
@@ -55,7 +57,7 @@ func (p *Patcher) Apply(ctx context.Context, operations []Operation) error {
 		}
 		if err == nil {
 			kinds[[2]string{o.APIVersion, o.Kind}] = kind
-			err = p.apply(ctx, kind, o)
+			err = wire.PatchError(p.apply(ctx, kind, o), o.Namespace)
 		}
 		if err != nil && !o.forgives(err) {
 			failures = append(failures, fmt.Errorf("%s of %s %s: %w", o.Verb, o.Kind, path.Join(o.Namespace, o.Name), err))
