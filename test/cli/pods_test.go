@@ -1,7 +1,9 @@
 package cli_test
 
 import (
+	"cmp"
 	"crypto/tls"
+	"flag"
 	"fmt"
 	"net/http"
 	"os"
@@ -20,6 +22,8 @@ import (
 
 	"github.com/crd-registrar/registrar/internal/controlplane"
 )
+
+var image = flag.String("image", "", "The unpacked layers of a release's image, whose manager TestTheChart then runs.")
 
 // claims are the folders that stand for PersistentVolumeClaims.
 var claims = map[string]string{"examples": examples}
@@ -84,7 +88,7 @@ func (c *charted) startPod(template corev1.PodTemplateSpec) *pod {
 	for _, variable := range container.Env {
 		words = append(words, variable.Name+"="+variable.Value)
 	}
-	words = append(words, filepath.Join(binDir, "manager"))
+	words = append(words, filepath.Join(cmp.Or(*image, binDir), "manager"))
 	for _, arg := range container.Args {
 		words = append(words, strings.NewReplacer(moves...).Replace(arg))
 	}
