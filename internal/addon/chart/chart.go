@@ -33,7 +33,10 @@ const (
 	subchartsDir = "charts"
 )
 
-var lineEnd = regexp.MustCompile(`\r\n?`)
+var (
+	lineEnd     = regexp.MustCompile(`\r\n?`)
+	parsedFiles = []string{ignore.HelmIgnore, chartFile, "Chart.lock", "values.yaml", "requirements.yaml", "requirements.lock"}
+)
 
 func (b *Bundle) load(source manifest.Source) manifest.Problems {
 	metadata, problems := b.metadata(source)
@@ -95,39 +98,41 @@ func (b *Bundle) metadata(source manifest.Source) ([]byte, manifest.Problems) {
 func (b *Bundle) files(source manifest.Source) (files []*archive.BufferedFile, problems manifest.Problems) {
 	rules := ignore.Empty()
 	if b.has(ignore.HelmIgnore) {
-		var err error
-		if rules, err = ignore.ParseFile(b.path(ignore.HelmIgnore)); err != nil {
+		text, err := b.read(source, ignore.HelmIgnore)
+		if err == nil {
+			rules, err = ignore.Parse(bytes.NewReader(text))
+		}
+		if err != nil {
 			return nil, b.mistake(ignore.HelmIgnore, err)
 		}
 	}
 	skip := func(name string, info fs.FileInfo) bool {
-		return slices.Contains([]string{"hooks", "values.yaml", chartFile}, name) || isLeftover(name) || rules.Ignore(name, info)
+		return slices.Contains([]string{"hooks", "values.yaml", chartFile}, name) || isTemplate(name) && folder.IsLeftover(name) || rules.Ignore(name, info)
 	}
 	var unread manifest.Problems
 	folder.Walk(b.Path, skip, func(name string, _ fs.FileInfo) {
-		data, err := source.ReadBytes(b.path(name))
-		if err == nil && isTemplate(name) {
-			data, err = manifest.Text(b.path(name), data)
-			// A checksum of a template's text must not depend on who has checked it out.
-			data = lineEnd.ReplaceAll(data, []byte("\n"))
-		}
+		data, err := b.read(source, name)
 		if err != nil {
 			problems = append(problems, b.mistake(name, err)...)
 		}
-		files = append(files, &archive.BufferedFile{Name: name, Data: bytes.TrimPrefix(data, []byte("\ufeff"))}) // As Helm does.
+		files = append(files, &archive.BufferedFile{Name: name, Data: data})
 	}, func(file string, err error) { unread = append(unread, manifest.ProblemsOf(file, err)...) })
 	return files, append(problems, unread...)
 }
 
-func isTemplate(name string) bool {
-	return slices.Contains(strings.Split(path.Dir(name), "/"), templatesDir)
+// read decodes what Helm parses. Other files are for templates to take as they are.
+func (b *Bundle) read(source manifest.Source, name string) ([]byte, error) {
+	data, err := source.ReadBytes(b.path(name))
+	if err != nil || !isTemplate(name) && !slices.Contains(parsedFiles, path.Base(name)) {
+		return bytes.TrimPrefix(data, []byte("\ufeff")), err // As Helm does.
+	}
+	data, err = manifest.Text(b.path(name), data)
+	// A checksum of a template's text must not depend on who has checked it out.
+	return lineEnd.ReplaceAll(data, []byte("\n")), err
 }
 
-// leftover matches what editors, merges and Windows leave beside a template. A copy would render its objects again.
-var leftover = regexp.MustCompile(`(?i)(~|#|\.(bak|orig|rej|swp|tmp)|/(Thumbs\.db|desktop\.ini)|:Zone\.Identifier)$`)
-
-func isLeftover(name string) bool {
-	return isTemplate(name) && leftover.MatchString(name)
+func isTemplate(name string) bool {
+	return slices.Contains(strings.Split(path.Dir(name), "/"), templatesDir)
 }
 
 // checkDependencies refuses what only Helm's installer would act on.

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	. "github.com/onsi/gomega"
+	"golang.org/x/text/encoding/unicode"
 
 	"github.com/crd-registrar/registrar/internal/addon/chart"
 	"github.com/crd-registrar/registrar/internal/addon/folder"
@@ -34,6 +35,11 @@ func (cluster) Lookup(_ context.Context, _, _, _, name string) (map[string]any, 
 // object is a template for one object, with some text.
 func object(text string) string {
 	return "apiVersion: v1\nkind: A\nmetadata: {name: a}\ntext: \"" + text + "\"\n"
+}
+
+func utf16(text string) string {
+	encoded, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(text) // Every character has that form.
+	return encoded
 }
 
 // render returns each object's text, or else the error with the module's path cut off.
@@ -92,6 +98,14 @@ func TestRender(t *testing.T) {
 			`{{ range 2 }} {{- . }}{{ end }}|{{ range 2 }} {{ . }}{{ end }}|{{ range 2 -}} x {{- end }}|{{ range 2 }} {{- end }}|{{ range 2 }} {{- /* c */}} y{{ end }}|` +
 				`{{ range list }}{{ else }}{{ range until 2 }}{{ . }}{{ end }}{{ end }}|{{ range 2 }}{{-1}}{{ end }}|{{ block "b" . }} {{- seq 2 }}{{ end }}`,
 		)}, []any{"01| 0 1|xx|| y y|01|-1-1|1 2"}},
+		"loops print what they would without a meter": {files{"templates/a": object(
+			"{{ range 1 }}{{ $.Capabilities.KubeVersion }}|{{ $.Values.absent }}|{{ len \"}}\\\"\" -}} |{{ len `}}\"` }}|{{ '}' }}|{{ 1 | }}|{{ 2\n-}} |" +
+				`{{ $a := list 1 }}{{ $a = append $a 2 -}} {{ $a }}|{{ if 0 }}a{{ else if 0 }}b{{ else -}} c{{/* d */}}e{{ end }}{{ end }}`,
+		)}, []any{"v1.34.3||3|3|125|1|2|[1 2]|ce"}},
+		"UTF-16": {files{
+			".helmignore": utf16("templates/b\r\n"), "templates/a": utf16(object("a")), "templates/b": object("b"),
+			"charts/sub/Chart.yaml": utf16("name: sub\r\nversion: 1.0.0\r\n"), "charts/sub/values.yaml": utf16("own: é\r\n"), "charts/sub/templates/a": object("{{ .Values.own }}"),
+		}, []any{"é", "a"}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			texts, message := render(t.Context(), t, test.files)
@@ -123,6 +137,12 @@ func TestMistakes(t *testing.T) {
 		`^templates/a:1: .*includes run more than 1000`:           {"templates/a": `{{ define "a" }}{{ if . }}{{ template "a" sub . 1 }}{{ template "a" sub . 1 }}{{ end }}{{ end }}{{ template "a" 60 }}`},
 		`^templates/a:1: .*until.*more than 1000`:                 {"templates/a": "{{ until 999999999999 }}"},
 		`^templates/a:1: .*repeat.*more than 5000 bytes`:          {"templates/a": `{{ repeat 999999999999 "a" }}`},
+		`^templates/a:1: .*indent.*more than 5000 bytes`:          {"templates/a": `{{ nindent 999999999999 "a" }}`},
+		`^templates/a:1: .*randAlpha.*more than 5000 bytes`:       {"templates/a": `{{ randAlpha 999999999999 }}`},
+		`^templates/a:1: .*randBytes.*more than 5000 bytes`:       {"templates/a": `{{ randBytes 999999999999 }}`},
+		`^templates/value:1: the templates print more than 5000`:  {"templates/value": `{{ range 900 }}{{ $.Values }}{{ end }}`},
+		`^templates/text:1: the templates print more than 5000`:   {"templates/text": `{{ range 900 }}{{ if . }}some text{{ end }}{{ end }}`},
+		`^templates/kept:1: the templates print more than 5000`:   {"templates/kept": `{{ $a := "a" }}{{ range 20 }}{{ $a = cat $a $a }}{{ end }}`},
 		`^templates: the templates print more than 5000 bytes`:    {"templates/a": `{{ repeat 4000 "a" }}`, "templates/b": `{{ repeat 4000 "a" }}`},
 		`^templates: the templates make 4 objects, and the limit`: {"templates/a": "{{ range 4 }}---\n" + object("a") + "{{ end }}"},
 	} {

@@ -4,100 +4,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"math"
-	"path"
-	"regexp"
-	"slices"
+	"reflect"
 	"strings"
 	"text/template"
-	"text/template/parse"
 
 	"github.com/Masterminds/sprig/v3"
-	helm "helm.sh/helm/v4/pkg/chart/v2"
 
-	"github.com/crd-registrar/registrar/internal/manifest"
 	"github.com/crd-registrar/registrar/pkg/controller"
 )
-
-// Helm's engine cannot be cancelled, and buffers all output. A setting may say how often a loop runs, so each loop and
-// each named template gets a call of this function at its start.
-const turnFunction = "registrarTurn"
-
-var trimsLeft = regexp.MustCompile(`^\{\{-\s`)
-
-// prepare puts those calls into a chart's templates, and finds their mistakes of syntax.
-func (b *Bundle) prepare(chart *helm.Chart) (problems manifest.Problems) {
-	for _, file := range chart.Templates {
-		name := path.Join(chart.ChartFullPath(), file.Name)
-		metered, err := withTurns(name, string(file.Data))
-		if err != nil {
-			problems = append(problems, b.locate(err))
-		}
-		file.Data = []byte(metered)
-	}
-	for _, subchart := range chart.Dependencies() {
-		problems = append(problems, b.prepare(subchart)...)
-	}
-	return problems
-}
-
-// withTurns changes neither the output of a template nor its lines.
-func withTurns(name, text string) (string, error) {
-	root, trees := parse.New(name), map[string]*parse.Tree{}
-	root.Mode = parse.SkipFuncCheck
-	if _, err := root.Parse(text, "", "", trees); err != nil {
-		return "", err
-	}
-	bodies := map[int]*parse.ListNode{}
-	for _, tree := range trees {
-		// An empty definition gives way to another of its name, so it must stay empty.
-		if tree != root && !parse.IsEmptyTree(tree.Root) {
-			bodies[int(tree.Root.Pos)] = tree.Root
-		}
-		findLoops(tree.Root, bodies)
-	}
-	var metered strings.Builder
-	done := 0
-	for _, at := range slices.Sorted(maps.Keys(bodies)) {
-		open := "{{"
-		if trimsLeft.MatchString(text[at:]) {
-			open = "{{- "
-		}
-		fmt.Fprintf(&metered, "%s%s%s %d}}", text[done:at], open, turnFunction, fixedBytes(bodies[at]))
-		done = at
-	}
-	return metered.String() + text[done:], nil
-}
-
-func findLoops(list *parse.ListNode, bodies map[int]*parse.ListNode) {
-	if list == nil {
-		return
-	}
-	for _, node := range list.Nodes {
-		var branch parse.BranchNode
-		switch node := node.(type) {
-		case *parse.IfNode:
-			branch = node.BranchNode
-		case *parse.WithNode:
-			branch = node.BranchNode
-		case *parse.RangeNode:
-			branch, bodies[int(node.List.Pos)] = node.BranchNode, node.List
-		}
-		findLoops(branch.List, bodies)
-		findLoops(branch.ElseList, bodies)
-	}
-}
-
-// fixedBytes is what a body prints whatever the values are.
-func fixedBytes(body *parse.ListNode) (size int) {
-	for _, node := range body.Nodes {
-		if text, isText := node.(*parse.TextNode); isText {
-			size += len(text.Text)
-		}
-	}
-	return size
-}
 
 // meter is what one render has used.
 type meter struct {
@@ -120,18 +35,40 @@ func (m *meter) checkBytes(bytes float64) error {
 	return nil
 }
 
-// functions has turnFunction, and bounded forms of those of Sprig's in which one number sets the size of the result.
+func (m *meter) print(bytes int) error {
+	m.bytes += bytes
+	return m.checkBytes(float64(m.bytes))
+}
+
+// lengthOf is a cheap lower bound of what a value would print.
+func lengthOf(value reflect.Value) int {
+	if kind := value.Kind(); kind == reflect.String || kind == reflect.Slice {
+		return value.Len()
+	}
+	return 0
+}
+
+// functions has those that withMeter inserts, and bounded forms of Sprig's in which one number sets the size of the result.
 func (m *meter) functions(ctx context.Context) template.FuncMap {
 	stock := sprig.TxtFuncMap()
 	untilStep, _ := stock["untilStep"].(func(int, int, int) []int)
 	until, _ := stock["until"].(func(int) []int)
 	seq, _ := stock["seq"].(func(...int) string)
 	span := func(from, to int) float64 { return math.Abs(float64(to) - float64(from)) }
-	return template.FuncMap{
-		turnFunction: func(bytes int) (string, error) {
-			m.turns, m.bytes = m.turns+1, m.bytes+bytes
-			return "", errors.Join(context.Cause(ctx), m.checkTurns(float64(m.turns)), m.checkBytes(float64(m.bytes)))
+	functions := template.FuncMap{
+		turnFunction: func() (string, error) {
+			m.turns++
+			return "", errors.Join(context.Cause(ctx), m.checkTurns(float64(m.turns)))
 		},
+		textFunction: func(bytes int) (string, error) { return "", m.print(bytes) },
+		// A value that passes as a reflect.Value keeps the methods of its address.
+		printFunction: func(value reflect.Value) (reflect.Value, error) {
+			if value.Kind() == reflect.String {
+				return value, m.print(value.Len())
+			}
+			return value, m.print(len(fmt.Sprint(value)))
+		},
+		keepFunction: func(value reflect.Value) (reflect.Value, error) { return value, m.checkBytes(float64(lengthOf(value))) },
 		"until": func(count int) ([]int, error) {
 			return unless(m.checkTurns(span(0, count)), func() []int { return until(count) })
 		},
@@ -154,6 +91,26 @@ func (m *meter) functions(ctx context.Context) template.FuncMap {
 			return unless(m.checkBytes(float64(count)*float64(len(text))), func() string { return strings.Repeat(text, count) })
 		},
 	}
+	for _, name := range []string{"indent", "nindent"} {
+		indent, _ := stock[name].(func(int, string) string)
+		functions[name] = func(spaces int, text string) (string, error) {
+			return unless(m.checkBytes(float64(spaces)*float64(1+strings.Count(text, "\n"))), func() string { return indent(spaces, text) })
+		}
+	}
+	for _, name := range []string{"randAlpha", "randAlphaNum", "randAscii", "randNumeric"} {
+		random, _ := stock[name].(func(int) string)
+		functions[name] = func(count int) (string, error) {
+			return unless(m.checkBytes(float64(count)), func() string { return random(count) })
+		}
+	}
+	randBytes, _ := stock["randBytes"].(func(int) (string, error))
+	functions["randBytes"] = func(count int) (string, error) {
+		if err := m.checkBytes(float64(count)); err != nil {
+			return "", err
+		}
+		return randBytes(count)
+	}
+	return functions
 }
 
 func unless[T any](err error, call func() T) (result T, _ error) {

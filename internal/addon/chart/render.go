@@ -22,10 +22,10 @@ import (
 const hookAnnotation = "helm.sh/hook"
 
 var (
-	// templatePlace matches a place in Go's and Helm's messages. A column is dropped, since withTurns moves it.
+	// templatePlace matches a place in Go's and Helm's messages. A column is dropped, since withMeter moves it.
 	templatePlace = regexp.MustCompile(`(?:template: |(?:parse|execution) error at \()?[^\s/(]+/((?:templates|charts)/[^:\n]+):(\d+)(?::\d+)?\)?:?\s*`)
-	// templateNoise repeats the place, or names our own function.
-	templateNoise = regexp.MustCompile(`executing "[^"]*" |at <` + turnFunction + ` \d+>:\s*|error calling ` + turnFunction + `: `)
+	// templateNoise repeats the place, or names one of our own functions.
+	templateNoise = regexp.MustCompile(`executing "[^"]*" |at <registrar[A-Z][^>]*>:\s*|error calling registrar[A-Z]\w*: `)
 )
 
 // Cluster is what templates may ask of the cluster.
