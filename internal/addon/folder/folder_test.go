@@ -35,6 +35,8 @@ func TestAFolderOfModulesIsRead(t *testing.T) {
 		"020-my-module/hooks/lib/a":            script,
 		"020-my-module/hooks/.data/first":      script,
 		"020-my-module/hooks/venv/bin/python3": script,
+		"020-my-module/hooks/b/z~":             script,
+		"020-my-module/hooks/b/z.orig":         script,
 		"Any Name/module.yml":                  "{name: flat, weight: 5, stage: Preview, requirements: {modules: {my-module: '>= 1.2 !optional'}}}",
 		"Any Name/values.yaml":                 "---\nb: 2\n",
 		"Any Name/openapi/values.yaml":         "# Nothing yet.\n",

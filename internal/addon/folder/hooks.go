@@ -41,7 +41,7 @@ func (m *reading) executables() {
 	}
 	python := filepath.Join(dir, "venv", "bin", "python3")
 	m.walk(dir, func(folder string) bool { return !slices.Contains(skipped, folder) }, func(name string, info fs.FileInfo) {
-		if hasExtension(name, ".yaml", ".yml", ".json", ".md", ".txt") {
+		if hasExtension(name, ".yaml", ".yml", ".json", ".md", ".txt") || IsLeftover(name) {
 			return
 		}
 		hook := Executable{Name: prefix + name, Path: filepath.Join(dir, name)}
