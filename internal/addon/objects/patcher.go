@@ -57,7 +57,7 @@ func (p *Patcher) Apply(ctx context.Context, operations []Operation) error {
 		}
 		if err == nil {
 			kinds[[2]string{o.APIVersion, o.Kind}] = kind
-			err = wire.PatchError(p.apply(ctx, kind, o), o.Namespace)
+			err = p.apply(ctx, kind, o)
 		}
 		if err != nil && !o.forgives(err) {
 			failures = append(failures, fmt.Errorf("%s of %s %s: %w", o.Verb, o.Kind, path.Join(o.Namespace, o.Name), err))
@@ -151,7 +151,7 @@ func (t target) update(ctx context.Context, live, wanted *unstructured.Unstructu
 		return nil
 	}
 	_, err := t.client.Update(ctx, wanted, metav1.UpdateOptions{FieldManager: fieldManager}, t.subresources...)
-	return err
+	return wire.PatchError(err, t.Namespace)
 }
 
 func (t target) rewrite(ctx context.Context) error {
@@ -196,7 +196,7 @@ func (t target) send(ctx context.Context, patchType types.PatchType, try func(do
 		}
 	}
 	_, err = t.client.Patch(ctx, t.Name, patchType, t.patch, metav1.PatchOptions{FieldManager: fieldManager}, t.subresources...)
-	return withoutObject(err)
+	return withoutObject(wire.PatchError(err, t.Namespace))
 }
 
 // withoutObject shortens the server's refusal of a result that it cannot decode, which quotes all of it, even a Secret.
