@@ -28,6 +28,7 @@ func TestKubeconfigs(t *testing.T) {
 	tests := map[string]struct{ text, want string }{
 		"plain":                {kubeconfig, accepted},
 		"saved on Windows":     {"\uFEFF" + strings.ReplaceAll(kubeconfig, "\n", "\r\n"), accepted},
+		"UTF-16":               {"\xff\xfe" + strings.Join(strings.Split(kubeconfig, ""), "\x00") + "\x00", accepted},
 		"no current-context":   {with("current-context: main\n", ""), accepted},
 		"two contexts, no say": {with("current-context: main\ncontexts:\n", "contexts:\n- {name: other, context: {cluster: c}}\n"), `must be one of ["main" "other"]`},
 		"a wrong context":      {with("current-context: main", "current-context: mine"), `must be one of ["main"]`},

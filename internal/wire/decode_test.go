@@ -28,7 +28,7 @@ func agreesWithKubernetes(t *testing.T, text []byte) {
 	}
 }
 
-func FuzzDecodeAgreesWithKubernetes(f *testing.F) {
+func FuzzDecode(f *testing.F) {
 	for _, text := range []string{
 		`{}`, ` {"a": [], "b": {}, "c": null, "d": [true, false, ""]} `, `{"a": 1, "a": 2}`,
 		`{"n": [0, -0, 1.0, 1e3, 9223372036854775807, 9223372036854775808, -1.5e-7]}`, `{"n": 1e999}`,
