@@ -3,18 +3,24 @@ package main
 import (
 	"io/fs"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 	"testing/fstest"
 
 	. "github.com/onsi/gomega"
+
+	"github.com/crd-registrar/registrar/internal/testenv"
 )
 
 const (
 	targets = "config/crds/registrar.dev_targets.yaml"
+	configs = "config/crds/registrar.dev_moduleconfigs.yaml"
 	flags   = "docs/reference/flags.md"
 	metrics = "docs/reference/metrics.md"
+
+	preserves = "x-kubernetes-preserve-unknown-fields: true"
 )
 
 // TestBreaks edits the real files, so that it also shows that their format is still understood.
@@ -23,6 +29,8 @@ func TestBreaks(t *testing.T) {
 	for name, test := range map[string]struct{ file, old, new, want string }{
 		"a description":        {targets, "says where a cluster is", "tells where it is", ""},
 		"a new field":          {targets, "              region:\n", "              more: {type: string}\n              region:\n", ""},
+		"a new default":        {targets, "              region:\n", "              more: {type: string, default: a}\n              region:\n", "spec.more: is new with a default"},
+		"a field among any":    {configs, preserves, "properties: {a: {type: string}}\n                " + preserves, "spec.settings.a: is new where"},
 		"a higher limit":       {targets, "maxLength: 63", "maxLength: 64", ""},
 		"a lower limit":        {targets, "maxLength: 63", "maxLength: 62", "spec.kubeconfigSecretRef.namespace: has changed its maxLength"},
 		"a renamed field":      {targets, "              region:\n", "              area:\n", "spec.region: is gone"},
@@ -62,6 +70,19 @@ func TestBreaks(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestALostFunctionIsABreakUnlessNobodyCouldCallIt(t *testing.T) {
+	g, apidiff := NewWithT(t), filepath.Join(t.TempDir(), "apidiff")
+	g.Expect(run(t.Context(), "../../tools/apidiff", "go", "build", "-o", apidiff, "tool")).Error().NotTo(HaveOccurred())
+	module := func(functions string) string {
+		return testenv.Folder(t, map[string]string{
+			"go.mod": "module example.com/m", "pkg/k8s/a.go": "package k8s\n" + functions, "pkg/controller/resource/a.go": "package resource\n" + functions,
+		})
+	}
+	base := module("func Kept() {}\nfunc Lost() {}")
+	t.Chdir(module("func Kept() {}\nfunc Added() {}"))
+	g.Expect(goBreaks(t.Context(), apidiff, base, filepath.Join(t.TempDir(), "export"))).To(ConsistOf("- ./pkg/k8s.Lost: removed"))
 }
 
 func TestAChangedCRDNeedsAHigherRevision(t *testing.T) {

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/yaml"
 
 	"github.com/crd-registrar/registrar/internal/install"
@@ -86,6 +87,17 @@ func schemaBreaks(path string, was, is schema) (breaks []string) {
 			breaks = append(breaks, "- "+path+"."+name+": is gone")
 		}
 	}
+	for _, name := range slices.Sorted(maps.Keys(is.Properties)) {
+		if _, had := was.Properties[name]; had {
+			continue
+		}
+		if is.Properties[name].Default != nil {
+			breaks = append(breaks, "- "+path+"."+name+": is new with a default, which changes stored objects")
+		}
+		if ptr.Deref(was.XPreserveUnknownFields, false) {
+			breaks = append(breaks, "- "+path+"."+name+": is new where any value was allowed")
+		}
+	}
 	if was.Items != nil && is.Items != nil {
 		breaks = append(breaks, schemaBreaks(path+"[]", *was.Items.Schema, *is.Items.Schema)...)
 		is.Items = was.Items
@@ -133,7 +145,7 @@ func isWider[T int64 | float64](was, is *T, outwards T) bool {
 
 func rulesOf(s schema) (rules []string) {
 	for _, validation := range s.XValidations {
-		rules = append(rules, validation.Rule)
+		rules = append(rules, fmt.Sprint(ptr.Deref(validation.OptionalOldSelf, false), validation.Rule))
 	}
 	return rules
 }
