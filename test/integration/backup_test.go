@@ -23,6 +23,12 @@ const (
 - id: service
   template: {apiVersion: v1, kind: Service, metadata: {name: "${self.metadata.name}"}, spec: {ports: "${self.spec.ports}"}}`
 
+	innerWebApp = `
+- id: inner
+  when: ${self.metadata.name == "app"}
+  setOnce: [/spec/color]
+  template: {apiVersion: example.WORLD.test/v1, kind: WebApp, metadata: {name: inner}, spec: {color: red, ports: [{name: a, port: 80}]}}`
+
 	issuesToken = `http: {secret: {name: "${self.metadata.name}", stringData: {token: "${response.token}"}}}`
 )
 
@@ -55,13 +61,20 @@ func TestTheStepsOfTheBackupPageRestoreBothDrivers(t *testing.T) {
 	webApp, label := definition{kind: "WebApp"}, definition{kind: "Label", status: thingStatus}
 	o := old.start(settings{user: old.plane.Config})
 	apps, labels := old.install(webApp), old.install(label)
-	apps.setBlueprint("resources:" + passwordResource + shrinkingResources)
+	apps.setBlueprint("resources:" + passwordResource + shrinkingResources + innerWebApp)
 	labels.setBlueprint(a.blueprint(issuesToken, "http: {find: null}"))
 	oldUID := apps.create("app", "spec: {color: red, note: hello, ports: [{name: a, port: 80}, {name: b, port: 81}]}").awaitReady().GetUID()
+	apps.object("inner").patch("spec: {color: green}")
+	old.configMap("inner-a").awaitField("data/color", "green")
+	role := old.create(clusterRoles, old.parse(`{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: WORLD, labels: {registrar.dev/aggregate-to-manager: "true"}}}`))
 	labels.ready("bug")
 	labels.ready("spare")
 	secretData := func(m member) []any {
-		return []any{field(m.at(secrets, w.id, "app").get(), "data"), field(m.at(secrets, w.id, "bug").get(), "data")}
+		var data []any
+		for _, name := range []string{"app", "inner", "bug"} {
+			data = append(data, field(m.at(secrets, w.id, name).get(), "data"))
+		}
+		return data
 	}
 	credentials, written := secretData(old), a.writes()
 	old.follow(dir, backUp)
@@ -80,6 +93,8 @@ func TestTheStepsOfTheBackupPageRestoreBothDrivers(t *testing.T) {
 	for i, restored := range []handle{bug, spare} {
 		restored.awaitReason("Conflict", fmt.Sprint("/v1/things/", firstID+i), "OnRequest")
 	}
+	w.equal("what was set once in a managed child", field(apps.object("inner").awaitReady(), "spec/color"), "green")
+	fresh.at(clusterRoles, "", role.name).get()
 	o.staysQuiet(labels)
 	w.equal("deletions in the restore", o.sent("DELETE "), []string{})
 	spare.delete()
@@ -89,7 +104,7 @@ func TestTheStepsOfTheBackupPageRestoreBothDrivers(t *testing.T) {
 	labels.blueprint.awaitReason("Compiled")
 	bug.awaitField("status/id", firstID)
 	o.staysQuiet(apps)
-	w.equal("the password and the issued token", secretData(fresh), credentials)
+	w.equal("the passwords and the issued token", secretData(fresh), credentials)
 	w.equal("writes to the API", a.writes(), written)
 
 	// Whoever has restored a child must not keep its fields alive.
@@ -101,7 +116,7 @@ func TestTheStepsOfTheBackupPageRestoreBothDrivers(t *testing.T) {
 
 	app.delete()
 	bug.delete()
-	for _, h := range []handle{app, bug, fresh.configMap("app-a"), fresh.at(services, w.id, "app"), fresh.at(secrets, w.id, "app"), fresh.at(secrets, w.id, "bug")} {
+	for _, h := range []handle{app, bug, apps.object("inner"), fresh.configMap("app-a"), fresh.at(services, w.id, "app"), fresh.at(secrets, w.id, "app"), fresh.at(secrets, w.id, "bug")} {
 		h.awaitGone()
 	}
 	a.has("1:spare:red")

@@ -141,7 +141,7 @@ func TestSecureMetricsNeedAuthorisation(t *testing.T) {
 		w.must(err)
 		tokens[name] = issued.Status.Token
 	}
-	w.create(rbacv1.SchemeGroupVersion.WithResource("clusterroles"),
+	w.create(clusterRoles,
 		w.parse("{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: WORLD}, rules: [{nonResourceURLs: [/metrics], verbs: [get]}]}"))
 	w.create(rbacv1.SchemeGroupVersion.WithResource("clusterrolebindings"), w.parse(`{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRoleBinding,
   metadata: {name: WORLD}, roleRef: {kind: ClusterRole, name: WORLD}, subjects: [{kind: ServiceAccount, namespace: WORLD, name: scraper}]}`))

@@ -49,6 +49,7 @@ var (
 	claims        = corev1.SchemeGroupVersion.WithResource("persistentvolumeclaims")
 	namespaces    = corev1.SchemeGroupVersion.WithResource("namespaces")
 	deployments   = schema.GroupVersionResource{Group: "apps", Version: "v1", Resource: "deployments"}
+	clusterRoles  = rbacv1.SchemeGroupVersion.WithResource("clusterroles")
 	crds          = shape.CRDResource
 	registrations = schema.GroupVersionResource{Group: "registrar.dev", Version: "v1", Resource: "registrations"}
 	blueprints    = schema.GroupVersionResource{Group: "registrar.dev", Version: "v1", Resource: "blueprints"}
