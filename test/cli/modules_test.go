@@ -1,6 +1,7 @@
 package cli_test
 
 import (
+	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -40,6 +41,28 @@ func TestCheckAndRenderTakeModules(t *testing.T) {
 	g.Expect(u.run("check", "-f", exampleModules, "-f", "-")).To(fail(1, "<stdin>:8: error: spec.settings.limits.memory"))
 	u.stdin = edited(t, webappConfig, "enabled: true", "enabled: false")
 	g.Expect(u.output("render", "-f", exampleModules, "-f", "-")).To(And(ContainSubstring("tenants.example.com"), Not(ContainSubstring("webapps"))))
+}
+
+func TestAModulesFilesMeanTheSameHoweverTheyAreSaved(t *testing.T) {
+	t.Parallel()
+	render := func(t *testing.T, folder string) string {
+		return user{t: t}.output("render", "-f", folder, "-f", filepath.Join(folder, "200-webapp/config.yaml"))
+	}
+	for name, save := range windowsForms {
+		t.Run(name, func(t *testing.T) {
+			g, folder := NewWithT(t), t.TempDir()
+			g.Expect(os.CopyFS(folder, os.DirFS(exampleModules))).To(Succeed())
+			g.Expect(filepath.WalkDir(folder, func(path string, _ fs.DirEntry, err error) error {
+				if filepath.Ext(path) == ".yaml" {
+					var text string
+					text, err = save(readFile(t, path))
+					writeFile(t, path, text)
+				}
+				return err
+			})).To(Succeed())
+			g.Expect(render(t, folder)).To(And(ContainSubstring("memory: 512Mi"), Equal(render(t, exampleModules))))
+		})
+	}
 }
 
 // They are copies, since links would not survive an archive or a checkout on Windows.

@@ -2,6 +2,7 @@ package cli_test
 
 import (
 	"encoding/base64"
+	"maps"
 	"os"
 	"path/filepath"
 	"strings"
@@ -69,18 +70,23 @@ func TestRenderReadsInputsAndMasksTheirSecrets(t *testing.T) {
 	g.Expect(user{t: t}.run(args...)).To(fail(0, "warning", "login"))
 }
 
+var (
+	crlf         = strings.NewReplacer("\n", "\r\n").Replace
+	windowsForms = map[string]func(string) (string, error){
+		"a BOM and CRLF": func(text string) (string, error) { return "\ufeff" + crlf(text), nil },
+		"UTF-16": func(text string) (string, error) {
+			return unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(crlf(text))
+		},
+	}
+)
+
 func TestFilesMeanTheSameHoweverTheyAreSaved(t *testing.T) {
 	t.Parallel()
-	crlf := strings.NewReplacer("\n", "\r\n").Replace
 	asJSON := func(text string) (string, error) {
 		encoded, err := yaml.YAMLToJSON([]byte(text))
 		return string(encoded), err
 	}
 	forms := map[string]func(string) (string, error){
-		"a BOM and CRLF": func(text string) (string, error) { return "\ufeff" + crlf(text), nil },
-		"UTF-16": func(text string) (string, error) {
-			return unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(crlf(text))
-		},
 		"comments and empty documents": func(text string) (string, error) {
 			return "# Écrit à la main\n---\n---\n" + strings.Replace(text, "\nkind:", " # première ligne\n\nkind:", 1) + "---\n# fin\n---\n", nil
 		},
@@ -90,6 +96,7 @@ func TestFilesMeanTheSameHoweverTheyAreSaved(t *testing.T) {
 			return `{"apiVersion": "v1", "kind": "List", "items": [` + item + "]}", err
 		},
 	}
+	maps.Copy(forms, windowsForms)
 	files := []string{site + "/crd.yaml", site + "/blueprint.yaml", site + "/object.yaml", webapp + "/crd.yaml", "testdata/definition.yaml"}
 	outputs := func(u user, files []string) []string {
 		project := []string{"-f", files[0], "-f", files[1], "-f", files[2], "-f", files[3]}

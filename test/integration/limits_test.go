@@ -15,10 +15,12 @@ import (
 // The limits that the command line shares with the manager are tried in test/cli.
 func TestTenTimesALimitIsRefusedWhileTheManagerWorksOn(t *testing.T) {
 	p := newPlatform(t, map[string]string{
-		"values.yaml":                        "{loudEnabled: true, wordyEnabled: true, countingEnabled: true, largeEnabled: true, slowEnabled: true}",
+		"values.yaml":                        "{loudEnabled: true, wordyEnabled: true, countingEnabled: true, largeEnabled: true, slowEnabled: true, busyEnabled: true, nosyEnabled: true}",
 		"1-loud/hooks/print":                 hookScript("onStartup: 1", "head -c 83886080 /dev/zero"),
 		"2-wordy/hooks/patch":                hookScript("onStartup: 1", `head -c 83886080 /dev/zero >"$VALUES_JSON_PATCH_PATH"`),
 		"3-counting/hooks/count":             hookScript("onStartup: 1", `seq 180000 | sed 's/.*/{"name":"n","set":1,"labels":{"i":"&"}}/' >"$METRICS_PATH"`),
+		"3-busy/hooks/delete":                hookScript("onStartup: 1", `seq 200000 | sed 's/.*/{"operation":"Delete","name":"&"}/' >"$KUBERNETES_PATCH_PATH"`),
+		"3-nosy/hooks/watch":                 hookScript("kubernetes: [{kind: Pod, nameSelector: {matchNames: ['$(seq -f n%g -s , 10000)']}}]", ""),
 		"4-large/templates/a.yaml":           "",
 		"5-slow/openapi/conversions/v2.yaml": "{version: 2, conversions: ['.n = last(range(1e12))']}",
 	})
@@ -32,6 +34,8 @@ func TestTenTimesALimitIsRefusedWhileTheManagerWorksOn(t *testing.T) {
 		{"loud", "HookFailed", "8388608"},
 		{"wordy", "HookFailed", "8388608"},
 		{"counting", "HookFailed", "20000"},
+		{"busy", "HookFailed", "20000"},
+		{"nosy", "HookFailed", "the limit is 1000"},
 		{"large", "LoadFailed", "16777216"},
 		{"slow", "InvalidSettings", "1s"},
 	} {
@@ -65,6 +69,10 @@ func TestTenTimesALimitIsRefusedWhileTheManagerWorksOn(t *testing.T) {
   template: {apiVersion: example.WORLD.test/v1, kind: Link, metadata: {name: "${self.metadata.name}x"}}}]`)
 	chain.create("x", "")
 	chain.object(strings.Repeat("x", 11)).awaitReason("UpdateFailed", "the limit is 10")
+
+	logins := p.install(definition{kind: "Login"})
+	logins.setBlueprint(`resources: [{id: a, setOnce: [/stringData/a], template: {apiVersion: v1, kind: Secret, metadata: {name: a}, stringData: {a: "${random.password(10240)}"}}}]`)
+	logins.create("long", "").awaitReason("UpdateFailed", "from 1 to 1024")
 
 	p.widgets().ready("bystander")
 }
