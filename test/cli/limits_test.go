@@ -55,7 +55,7 @@ func TestTenTimesALimitIsRefusedInLittleMemory(t *testing.T) {
 		"a path's steps":       {patched(strings.Repeat("/a", 1_000), "x"), "100"},
 		"a path's bytes":       {patched("/"+strings.Repeat("a", 40_960), "x"), "4096"},
 		"a field's depth":      {overridden(strings.Repeat("{a: ", 1_000) + strings.Repeat("}", 1_000)), "100"},
-		"a field's bytes":      {overridden(strings.Repeat("x", 7<<20)), "2097152"},                      // A larger one is over the children's limit.
+		"a field's bytes":      {overridden(strings.Repeat("x", 7<<20)), "2097152"},                    // A larger one is over the children's limit.
 		"a field's values":     {overridden("{b: [" + strings.Repeat("x,", 500_000) + "]}"), "200000"}, // Ten times would be over its bytes.
 		"a spread": {page("") + `, patches: [{name: p, definitions: [{selector: {kind: ConfigMap}, jsonPatches: [{op: add, path: /metadata/finalizers, value: []},
   {op: add, path: /metadata/finalizers/-, spread: true, value: [` + strings.Repeat("a/b,", 10_000) + `]}]}]}]`, "1000"},
