@@ -67,6 +67,7 @@ func (s *setup) attempt(ctx context.Context) error {
 			return fmt.Errorf("%w (to install them another way, pass --install-crds=false)", err)
 		}
 	}
+	s.warmUp(ctx)
 	if _, err := s.clients.registrations.List(ctx, metav1.ListOptions{Limit: 1}); err != nil {
 		return fmt.Errorf("list Registrations: %w", err)
 	}
@@ -75,6 +76,20 @@ func (s *setup) attempt(ctx context.Context) error {
 		return fmt.Errorf("list Blueprints: %w", err)
 	}
 	return nil
+}
+
+// warmUp has the API server start its caches of what objects are rendered with. It does that at a kind's first request,
+// and puts off a watch that comes sooner by a second, for which every object would wait.
+func (s *setup) warmUp(ctx context.Context) {
+	own, one, namespace := s.clients.hub.Own, metav1.ListOptions{Limit: 1}, metav1.NamespaceAll
+	if len(s.deps.Namespaces) > 0 {
+		namespace = s.deps.Namespaces[0]
+	}
+	// Failures are for the watches to report.
+	_, _ = own.Targets().List(ctx, one)
+	_, _ = own.Ensurers().List(ctx, one)
+	_, _ = own.ClusterOverridePolicies().List(ctx, one)
+	_, _ = own.OverridePolicies(namespace).List(ctx, one)
 }
 
 func (s *setup) check(*http.Request) error { return *s.waiting.Load() }
